@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(rengo VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RENGO_CLIENT "Build rengo-client (needs Qt5 Core)" ON)
+option(RENGO_SERVER "Build rengo-server (needs Boost and SQLite)" ON)
+option(RENGO_TRAINER "Build rengo-trainer (needs libtorch)" ON)
+option(RENGO_OPENCL "Build the OpenCL back end" ON)
+option(RENGO_TESTS "Build the tests" ON)
+set(RENGO_SANITIZE "" CACHE STRING "Sanitizers, as given to -fsanitize=")
+
+include(cmake/Compiler.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(common)
+add_subdirectory(engine)
+
+if(RENGO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,123 @@
+#include "common/files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+
+#include "common/error.h"
+#include "common/ids.h"
+
+namespace rengo {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kPartialSuffix = ".rengo-partial";
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(fd, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+[[noreturn]] void fail_to_write(const fs::path& path, const std::string& cause) {
+  throw Error("cannot write {}: {}; check the path, its permissions and the free space",
+              path.string(), cause);
+}
+
+void write_and_rename(const fs::path& partial, const fs::path& path, std::string_view bytes) {
+  const Descriptor file(open(partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!file || !write_all(file.get(), bytes) || fsync(file.get()) != 0) {
+    fail_to_write(path, system_error_text());
+  }
+  if (read_file(partial, bytes.size()) != bytes) fail_to_write(path, "it reads back differently");
+  if (rename(partial.c_str(), path.c_str()) != 0) fail_to_write(path, system_error_text());
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+std::string system_error_text() {
+  return std::generic_category().message(errno);
+}
+
+std::string read_file(const fs::path& path, std::size_t max_bytes) {
+  const auto unreadable = [&] {
+    return Error("cannot read {}: {}; check the path and its permissions", path.string(),
+                 system_error_text());
+  };
+  const auto too_large = [&] {
+    return Error("{} is over the limit of {} bytes; check that it is the right file", path.string(),
+                 max_bytes);
+  };
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw unreadable();
+  std::string bytes;
+  std::error_code not_regular;
+  if (const auto size = fs::file_size(path, not_regular); !not_regular) {
+    if (size > max_bytes) throw too_large();
+    bytes.reserve(size);
+  }
+  std::string buffer(std::size_t{1} << 16, '\0');
+  while (const ssize_t count = read(file.get(), buffer.data(), buffer.size())) {
+    if (count < 0 && errno != EINTR) throw unreadable();
+    if (count > 0) bytes.append(buffer, 0, count);
+    if (bytes.size() > max_bytes) throw too_large();
+  }
+  return bytes;
+}
+
+void write_file_durably(const fs::path& path, std::string_view bytes) {
+  std::error_code error;
+  // The rename would replace a device or a pipe, such as /dev/stdout, with a plain file.
+  if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
+    fail_to_write(path, "it is not a regular file");
+  }
+  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  fs::create_directories(folder, error);
+  if (error) fail_to_write(path, error.message());
+  const fs::path partial = folder / (JobId::random().hex() + std::string(kPartialSuffix));
+  try {
+    write_and_rename(partial, path, bytes);
+  } catch (const Error&) {
+    fs::remove(partial, error);
+    throw;
+  }
+  // The new name is durable only once its folder is. EINVAL: this file system has no such flush.
+  const Descriptor entry(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (entry && fsync(entry.get()) != 0 && errno != EINVAL) fail_to_write(path, system_error_text());
+}
+
+void remove_partial_files(const fs::path& folder) {
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == kPartialSuffix) fs::remove(entry.path(), ignored);
+  }
+}
+
+Descriptor try_lock_file(const fs::path& path) {
+  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666));
+  if (file && flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
+  if (errno != EWOULDBLOCK) fail_to_write(path, system_error_text());
+  return Descriptor();
+}
+
+fs::path user_cache_folder() {
+  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache != nullptr && *cache == '/') {
+    return fs::path(cache) / "rengo";
+  }
+  const char* home = std::getenv("HOME");
+  return home != nullptr && *home == '/' ? fs::path(home) / ".cache" / "rengo" : fs::path();
+}
+
+}  // namespace rengo

@@ -1,0 +1,9 @@
+#include "common/version.h"
+
+namespace rengo {
+
+std::string_view version() {
+  return RENGO_VERSION;
+}
+
+}  // namespace rengo

@@ -1,0 +1,1 @@
+rengo_library(rengo_backend PUBLIC rengo_network)

@@ -1,0 +1,1 @@
+rengo_library(rengo_network PUBLIC rengo_common)

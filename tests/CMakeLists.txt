@@ -1,0 +1,7 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Tests spend their time in the libraries under test, and compile twice as fast unoptimised.
+add_compile_options(-O0)
+
+add_subdirectory(support)

@@ -5,3 +5,4 @@ find_package(rapidcheck REQUIRED)
 add_compile_options(-O0)
 
 add_subdirectory(support)
+add_subdirectory(engine)

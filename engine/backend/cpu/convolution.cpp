@@ -1,0 +1,78 @@
+#include "engine/backend/cpu/convolution.h"
+
+#include <algorithm>
+
+#include "engine/backend/cpu/winograd.h"
+
+namespace rengo::cpu {
+namespace {
+
+// Tiles that are transformed, multiplied and transformed back together. More would spill out of the
+// second-level cache; fewer would not repay the reading of the weights.
+constexpr int kBlockTiles = 36;
+
+// Copies the neighbourhood of each point of one map into a row [ky][kx][channel].
+void gather_patches(const float* map, const Maps& shape, int kernel, int channels, float* to) {
+  const int size = shape.board_size;
+  for (int point = 0; point < size * size; ++point) {
+    const int left = point % size - kernel / 2;
+    const int bottom = point / size - kernel / 2;
+    for (int y = bottom; y < bottom + kernel; ++y) {
+      for (int x = left; x < left + kernel; ++x) {
+        const bool on_board = x >= 0 && x < size && y >= 0 && y < size;
+        to = on_board ? std::copy_n(map + (y * size + x) * shape.width, channels, to)
+                      : std::fill_n(to, channels, 0.0F);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void convolve_winograd(const Kernels& kernels, const Maps& in, const PackedMatrices& weights,
+                       const Epilogue& epilogue, Floats& scratch, Floats& zeros) {
+  const int tile = best_tile(in.board_size);
+  const int elements = tile_elements(tile);
+  const int across = divide_up(in.board_size, tile);  // tiles in a band, and bands in a board
+  const int bands = in.positions * across;
+  const int block = divide_up(bands, divide_up(bands * across, kBlockTiles));  // bands
+
+  // An odd number of cache lines apart, a tile's elements fall into different sets of the cache.
+  const int matrix_floats = block * across * std::max(in.width, weights.width());
+  const std::ptrdiff_t stride = (divide_up(matrix_floats, kCacheLineFloats) | 1) * kCacheLineFloats;
+  // Each product overwrites the input of the one before, which halves what the cache must hold.
+  float* const products = grow(scratch, (elements + 1) * stride);
+  float* const factors = products + stride;
+  grow(zeros, in.board_size * in.width);
+
+  for (int first = 0; first < bands; first += block) {
+    const int count = std::min(block, bands - first);
+    kernels.transform_input(in.data, in.width, zeros.data(),
+                            {tile, in.board_size, first, count, factors, stride});
+    for (int i = 0; i < elements; ++i) {
+      kernels.multiply({factors + i * stride, in.width, weights.matrix(i), products + i * stride,
+                        count * across, weights.depth(), weights.width()});
+    }
+    kernels.transform_output({tile, in.board_size, first, count, products, stride}, epilogue);
+  }
+}
+
+void convolve_direct(const Kernels& kernels, const Maps& in, int kernel,
+                     const PackedMatrices& weights, const Epilogue& epilogue, Floats& scratch) {
+  const int area = in.board_size * in.board_size;
+  const int depth = weights.depth();
+  if (kernel == 1) {
+    kernels.multiply({in.data, in.width, weights.matrix(0), epilogue.out, in.positions * area,
+                      depth, weights.width()});
+  } else {
+    float* const patches = grow(scratch, area * depth);
+    for (int i = 0; i < in.positions; ++i) {
+      gather_patches(in.data + i * area * in.width, in, kernel, depth / (kernel * kernel), patches);
+      kernels.multiply({patches, depth, weights.matrix(0),
+                        epilogue.out + i * area * weights.width(), area, depth, weights.width()});
+    }
+  }
+  kernels.finish(epilogue.out, nullptr, in.positions, area, epilogue);
+}
+
+}  // namespace rengo::cpu

@@ -1,0 +1,40 @@
+#include "engine/backend/cpu/kernels.h"
+
+// Highway includes this file again for each instruction set, and so the order matters.
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/backend/cpu/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+#include "engine/backend/cpu/product-inl.h"
+#include "engine/backend/cpu/rows-inl.h"
+#include "engine/backend/cpu/winograd-inl.h"
+
+namespace rengo::cpu::HWY_NAMESPACE {
+
+Kernels target_kernels() {
+  return {.name = HWY_TARGET == HWY_AVX3 ? "AVX-512" : hwy::TargetName(HWY_TARGET),
+          .lanes = kLanes,
+          .panel_width = kPanelVectors * kLanes,
+          .multiply = multiply,
+          .finish = finish,
+          .transform_input = transform_input,
+          .transform_output = transform_output,
+          .reduce = reduce};
+}
+
+}  // namespace rengo::cpu::HWY_NAMESPACE
+
+#if HWY_ONCE
+namespace rengo::cpu {
+
+HWY_EXPORT(target_kernels);
+
+Kernels best_kernels() {
+  return HWY_DYNAMIC_DISPATCH(target_kernels)();
+}
+
+}  // namespace rengo::cpu
+#endif

@@ -1,2 +1,5 @@
 rengo_library(rengo_backend PUBLIC rengo_network)
 add_subdirectory(cpu)
+if(RENGO_OPENCL)
+  add_subdirectory(opencl)
+endif()

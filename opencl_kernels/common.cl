@@ -1,0 +1,23 @@
+// The start of every program.
+//
+// A map is [channel][position][point] and a vector is [channel][position], without padding. One
+// channel of one position is a "plane", so a map's plane has the same index as the vector's element.
+// An optional argument is a null pointer when absent.
+//
+// No sum's order depends on the batch, which keeps a position's result the same in any batch.
+
+#define INLINE static inline __attribute__((always_inline))
+#define KERNEL(items) kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
+#define IN(type) global const type* restrict
+#define OUT(type) global type* restrict
+#define UNROLL _Pragma("unroll")
+
+// Unlike fmax, this lets a NaN through to where the host can see it.
+INLINE float rectify(float x) {
+  return x < 0 ? 0 : x;
+}
+
+// `pre` is a scale and a bias.
+INLINE float pre_activate(float x, float2 pre) {
+  return rectify(fma(x, pre.x, pre.y));
+}

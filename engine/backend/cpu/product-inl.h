@@ -39,6 +39,7 @@ HWY_INLINE void multiply_block(const Product& block, Lookahead ahead) {
   for (Vector& sum : sums) sum = splat(0);
 
   const float* weights = block.weights;
+#pragma GCC unroll 2
   for (const float* in = block.in; in != block.in + block.depth; ++in) {
     __builtin_prefetch(ahead.next, 0, 2);
     ahead.next += ahead.step;

@@ -50,7 +50,7 @@ class Finisher {
   HWY_INLINE void write(Vector value, std::ptrdiff_t index) const {
     value = value + bias_;
     if (residual_ != nullptr) value = value + load(residual_ + index);
-    // In this order a NaN comes through, so that a broken network shows.
+    // In this order x86 lets a NaN through, as Arm always does, so that a broken network shows.
     store(hn::Max(floor_, value), out_ + index);
   }
 

@@ -1,0 +1,172 @@
+#include "engine/network/leela_zero.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace rengo {
+namespace {
+
+constexpr int kBoardSize = 19;
+constexpr int kValueHiddenLength = 256;
+constexpr int kLinesPerBlock = 8;
+constexpr int kOtherLines = 19;  // the version, the stem and the two heads
+
+struct Line {
+  std::size_t number;  // from 1, blank lines included, as an editor shows it
+  std::string_view text;
+};
+
+bool is_line_end(char c) {
+  return c == '\n' || c == '\r';
+}
+
+bool is_separator(char c) {
+  return c == ' ' || c == '\t';
+}
+
+// Cuts the next line off `text`, with its LF, CRLF or CR.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line(text.begin(), std::find_if(text.begin(), text.end(), is_line_end));
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  return trim(line);
+}
+
+// Cuts the next word off a trimmed line. A line may have millions, too many for split_words().
+std::string_view take_word(std::string_view& text) {
+  const std::string_view word(text.begin(), std::find_if(text.begin(), text.end(), is_separator));
+  text = {std::find_if_not(text.begin() + word.size(), text.end(), is_separator), text.end()};
+  return word;
+}
+
+std::int64_t count_words(std::string_view text) {
+  std::int64_t count = 0;
+  for (; !text.empty(); ++count) take_word(text);
+  return count;
+}
+
+std::vector<Line> lines_with_text(std::string_view text) {
+  std::vector<Line> lines;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = take_line(text);
+    if (line.empty()) continue;
+    if (lines.size() == kOtherLines + kLinesPerBlock * kMaxLeelaZeroBlocks) {
+      throw Error("line {} is past the limit of {} blocks", number, kMaxLeelaZeroBlocks);
+    }
+    lines.push_back({number, line});
+  }
+  return lines;
+}
+
+int read_version(const Line& line) {
+  const auto version = parse_integer(line.text).value_or(0);
+  if (version != 1 && version != 2) {
+    throw Error("line {} gives the format version as {}, and only 1 and 2 are known", line.number,
+                excerpt(line.text));
+  }
+  return static_cast<int>(version);
+}
+
+int count_blocks(const std::vector<Line>& lines) {
+  const int count = static_cast<int>(lines.size());
+  if (count < kOtherLines || (count - kOtherLines) % kLinesPerBlock != 0) {
+    throw Error(
+        "it ends at line {} after {} lines of numbers, where Leela Zero's weights have {}, and {} "
+        "more for each block; it may be cut short, so fetch it again",
+        lines.back().number, count, kOtherLines, kLinesPerBlock);
+  }
+  return (count - kOtherLines) / kLinesPerBlock;
+}
+
+// The file states no shape: the length of the stem's bias is the width of the tower.
+int count_channels(const Line& stem_bias) {
+  const std::int64_t channels = count_words(stem_bias.text);
+  if (channels > kMaxChannels) {
+    throw Error("line {} gives {} channels, more than the limit of {}", stem_bias.number, channels,
+                kMaxChannels);
+  }
+  return static_cast<int>(channels);
+}
+
+// The layers come in the order of the file's lines.
+Graph leela_zero_graph(int blocks, int channels) {
+  Graph g{.features = FeatureSet::leela_zero, .board_size = kBoardSize};
+  const auto relu = [&](int input) { return g.apply(Op::relu, {input}); };
+  const auto unit = [&](const std::string& name, int input, int width, int kernel) {
+    return g.norm(name + ".norm", g.conv(name + ".conv", input, width, kernel, true));
+  };
+  int trunk = relu(unit("stem", g.planes(), channels, 3));
+  for (int block = 1; block <= blocks; ++block) {
+    const int inner = relu(unit(fmt::format("block{}.first", block), trunk, channels, 3));
+    const int outer = unit(fmt::format("block{}.second", block), inner, channels, 3);
+    trunk = relu(g.apply(Op::add, {outer, trunk}));
+  }
+  const int policy = g.apply(Op::flatten, {relu(unit("policy", trunk, 2, 1))});
+  g.heads[std::string(kPolicyHead)] = {g.dense("policy", policy, kBoardSize * kBoardSize + 1)};
+  const int value = g.apply(Op::flatten, {relu(unit("value", trunk, 1, 1))});
+  const int hidden = relu(g.dense("value.hidden", value, kValueHiddenLength));
+  g.heads[std::string(kOutcomeHead)] = {g.dense("outcome", hidden, 1)};
+  return g;
+}
+
+std::vector<float> read_weight(const Line& line, const WeightSpec& spec) {
+  if (const std::int64_t count = count_words(line.text); count != spec.count()) {
+    throw Error("line {} has {} values where {} needs {}; the file is damaged, so fetch it again",
+                line.number, count, spec.name, spec.count());
+  }
+  // The win rate is (1 + tanh(v)) / 2, whose logit is 2v.
+  const double factor = spec.name.starts_with("outcome.") ? 2 : 1;
+  const bool is_variance = spec.name.ends_with(".variance");
+  std::vector<float> values(spec.count());
+  std::string_view rest = line.text;
+  for (float& value : values) {
+    const std::string_view word = take_word(rest);
+    const std::optional<double> number = parse_number(word);
+    if (!number || std::abs(*number * factor) > std::numeric_limits<float>::max()) {
+      throw Error("line {} has {}, which is not a finite 32-bit number", line.number,
+                  excerpt(word));
+    }
+    if (is_variance && *number < 0) {
+      throw Error("line {} has the negative variance {}", line.number, excerpt(word));
+    }
+    value = static_cast<float>(*number * factor);
+  }
+  return values;
+}
+
+}  // namespace
+
+bool looks_like_leela_zero(std::string_view bytes) {
+  // A safetensors file can start with a digit and a line end, but its length field has zero bytes.
+  if (bytes.substr(0, 8).find('\0') != std::string_view::npos) return false;
+  std::string_view text = trim(without_bom(bytes));
+  return parse_integer(take_line(text)).has_value();
+}
+
+Network parse_leela_zero(std::string_view text) {
+  const std::vector<Line> lines = lines_with_text(without_bom(text));
+  if (lines.empty()) throw Error("it is empty");
+  const int version = read_version(lines[0]);
+  const int blocks = count_blocks(lines);
+
+  Network network{leela_zero_graph(blocks, count_channels(lines[2])), {}};
+  network.graph.outcome_for_black = version == 2;
+  auto line = lines.begin() + 1;
+  for (const Layer& layer : network.graph.layers) {
+    for (const WeightSpec& spec : weight_specs(network.graph, layer)) {
+      // Leela Zero's normalisation has only a mean and a variance.
+      const bool is_scale = spec.name.ends_with(".scale");
+      const bool is_absent = layer.op == Op::norm && (is_scale || spec.name.ends_with(".bias"));
+      network.weights[spec.name] = is_absent ? std::vector<float>(spec.count(), is_scale ? 1 : 0)
+                                             : read_weight(*line++, spec);
+    }
+  }
+  RENGO_CHECK(line == lines.end());
+  return network;
+}
+
+}  // namespace rengo

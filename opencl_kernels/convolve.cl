@@ -45,6 +45,8 @@ convolve(int side, int size, int batch, int rows, int depth, IN(float4) weights,
          OUT(float) out) {
   local float4 a_tile[TILE_K * TILE_M / 4], b_tile[TILE_K * TILE_N / 4];
   const int top = get_group_id(0) * TILE_M, area = size * size, columns = batch * area;
+  // Heads have few rows, and dense layers few columns.
+  const bool has_work = top + row_of(0) < rows && column_of(quad_of(0), 0) < columns;
 
   Sums sums;
   clear(sums);
@@ -57,7 +59,7 @@ convolve(int side, int size, int batch, int rows, int depth, IN(float4) weights,
     stage_input(side, size, depth, columns, k, in, pre, (local float*)b_tile);
     UNROLL for (int i = 0; i < SHARE(TILE_M); ++i) stage(a_tile, TILE_M, i, a[i]);
     barrier(CLK_LOCAL_MEM_FENCE);
-    accumulate(a_tile, b_tile, sums);
+    if (has_work) accumulate(a_tile, b_tile, sums);
     barrier(CLK_LOCAL_MEM_FENCE);
     k += TILE_K;
   } while (k < depth);

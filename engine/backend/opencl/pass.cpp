@@ -9,6 +9,8 @@ namespace rengo::opencl {
 namespace {
 
 constexpr cl_mem kAbsent = nullptr;
+// Work-groups that a compute unit needs to hide its waits for memory.
+constexpr int kGroupsPerUnit = 4;
 
 }  // namespace
 
@@ -101,8 +103,9 @@ void Pass::multiply(int index) {
   };
   // Large tiles would leave part of the device idle on a small batch.
   const Lane::Groups large = groups_of(loaded.shape);
-  const bool is_small = stride < loaded.shape.columns ||
-                        large[0] * large[1] * large[2] < runtime_.limits().compute_units;
+  const bool is_small =
+      stride < loaded.shape.columns ||
+      large[0] * large[1] * large[2] < kGroupsPerUnit * runtime_.limits().compute_units;
   lane_.launch(is_small ? model_.smallest_product : loaded.product,
                is_small ? groups_of(runtime_.tuning().products.back()) : large, rows,
                channels(step.input), stride / 4, winograd_.weights[index].get(),

@@ -10,13 +10,10 @@
 namespace rengo::opencl {
 namespace {
 
-constexpr std::array kProducts{
-    TileShape{128, 128, 8, 8, 8},
-    TileShape{64, 128, 8, 8, 8},
-    TileShape{32, 64, 16, 4, 4},
-};
-constexpr TileShape kConvolve{32, 64, 16, 4, 4};
-constexpr TileShape kSmallest{32, 32, 8, 4, 4};
+// Chosen on an H100, where larger tiles were no faster. Groups of 64 items fit nearly any device.
+constexpr TileShape kSmallest{32, 32, 16, 4, 4};
+constexpr std::array kProducts{TileShape{64, 64, 16, 8, 8}, TileShape{32, 64, 16, 8, 4}, kSmallest};
+constexpr TileShape kConvolve{32, 64, 32, 4, 4};
 constexpr int kGroupItems = 128;
 
 // The Winograd transforms keep up to 4 x 4 points for each item in local memory.
@@ -38,20 +35,18 @@ Tuning default_tuning(const DeviceLimits& limits) {
   const auto fits = [&](const TileShape& shape) {
     return shape.items() <= limits.group_items && shape.local_bytes() <= limits.local_bytes;
   };
-  const int group_items = std::min(
-      {kGroupItems, limits.group_items, static_cast<int>(limits.local_bytes / kLocalBytesPerItem)});
-  if (group_items < kSmallest.items()) {
+  if (!fits(kSmallest)) {
     throw Error(
         "this OpenCL device allows {} work-items and {} bytes of local memory in a group, and "
         "Rengo needs {} and {}; use another device or --backend cpu",
-        limits.group_items, limits.local_bytes, kSmallest.items(),
-        kSmallest.items() * kLocalBytesPerItem);
+        limits.group_items, limits.local_bytes, kSmallest.items(), kSmallest.local_bytes());
   }
 
   Tuning tuning;
   std::copy_if(kProducts.begin(), kProducts.end(), std::back_inserter(tuning.products), fits);
-  if (!fits(kProducts.back())) tuning.products.push_back(kSmallest);
   tuning.convolve = fits(kConvolve) ? kConvolve : kSmallest;
+  const int group_items = std::min(
+      {kGroupItems, limits.group_items, static_cast<int>(limits.local_bytes / kLocalBytesPerItem)});
   tuning.group_items = static_cast<int>(std::bit_floor<unsigned>(group_items));
   tuning.batch_size =
       limits.is_gpu ? std::clamp<int>(std::bit_floor<unsigned>(2 * limits.compute_units), 32, 256)

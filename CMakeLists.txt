@@ -13,6 +13,8 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(common)
 add_subdirectory(engine)
+add_subdirectory(protocol)
+add_subdirectory(server)
 
 if(RENGO_TESTS)
   enable_testing()

@@ -39,6 +39,13 @@ class ByteReader {
   std::string_view rest_;
 };
 
+// Bytes that JSON carries as base64.
+struct Binary {
+  std::string bytes;
+
+  bool operator==(const Binary&) const = default;
+};
+
 std::string to_hex(std::string_view bytes);
 std::string to_base64(std::string_view bytes);
 // Both throw an Error for malformed text.

@@ -1,1 +1,1 @@
-rengo_library(rengo_network PUBLIC rengo_common)
+rengo_library(rengo_network PUBLIC rengo_go)

@@ -1,1 +1,1 @@
-rengo_library(rengo_test_support PUBLIC rengo_backend GTest::gtest GTest::gmock)
+rengo_library(rengo_test_support PUBLIC rengo_play GTest::gtest GTest::gmock)

@@ -1,0 +1,230 @@
+#include "common/command.h"
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <limits>
+#include <list>
+
+#include "common/error.h"
+#include "common/log.h"
+#include "common/text.h"
+#include "common/version.h"
+
+namespace rengo {
+
+struct Command::State {
+  std::unique_ptr<CLI::App> root;  // owns the whole tree; empty in a subcommand
+  CLI::App* app = nullptr;
+  std::vector<std::unique_ptr<Command>> subcommands;
+  std::function<int()> action;
+  std::vector<std::string> required;
+
+  Settings* settings = nullptr;
+  std::function<void()> load_base;
+  std::string config;
+  std::vector<std::string> overrides;
+  std::vector<std::pair<std::string, CLI::Option*>> setting_flags;  // by key
+  CLI::Option* show = nullptr;
+
+  template <typename T>
+  void add_number(const std::string& names, T& target, T min, T max, const std::string& help);
+  void refuse_extras() const;
+  void load_settings() const;
+  void show_settings() const;
+};
+
+template <typename T>
+void Command::State::add_number(const std::string& names, T& target, T min, T max,
+                                const std::string& help) {
+  const auto parse = [&target, names, min, max](const std::string& text) {
+    std::optional<std::conditional_t<std::is_integral_v<T>, std::int64_t, double>> value;
+    if constexpr (std::is_integral_v<T>) {
+      value = parse_integer(trim(text));
+    } else {
+      value = parse_number(trim(text));
+    }
+    if (!value || *value < min || *value > max) {
+      throw UsageError("{} cannot be {}; it must be a {} from {} to {}", split(names, ',').back(),
+                       excerpt(text), std::is_integral_v<T> ? "whole number" : "number", min, max);
+    }
+    target = static_cast<T>(*value);
+  };
+  app->add_option_function<std::string>(names, parse, help)
+      ->type_name("N")
+      ->default_str(fmt::format("{}", target));
+}
+
+void Command::State::refuse_extras() const {
+  const std::vector<std::string> extras = app->remaining();
+  if (extras.empty()) return;
+  const std::string word = extras[0].substr(0, extras[0].find('='));
+  std::vector<std::string> known;
+  if (word.starts_with('-')) {
+    for (const CLI::Option* option : app->get_options()) {
+      for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+    }
+  } else {
+    for (const auto& command : subcommands) known.push_back(command->state_->app->get_name());
+  }
+  if (known.empty()) throw UsageError("unexpected argument {}; see --help", excerpt(extras[0]));
+  throw UsageError("unknown {} {}; did you mean '{}'? --help lists them all",
+                   word.starts_with('-') ? "flag" : "command", excerpt(word),
+                   nearest_word(word, known));
+}
+
+void Command::State::load_settings() const {
+  if (load_base) load_base();
+  if (!config.empty()) settings->load_file(config);
+  settings->load_environment();
+  for (const std::string& text : overrides) settings->load_overrides(text, "--set");
+  for (const auto& [key, option] : setting_flags) {
+    if (option->count() > 0) settings->set(key, option->results().back(), option->get_name());
+  }
+}
+
+void Command::State::show_settings() const {
+  const std::string& form = show->results().back();
+  if (form != "toml" && form != "json" && form != "reference") {
+    throw UsageError("--show-settings cannot be {}; it must be toml, json or reference",
+                     excerpt(form));
+  }
+  const CLI::Option* json = app->get_option_no_throw("--json");
+  if (form == "json" || (json != nullptr && json->count() > 0)) {
+    fmt::print("{}\n", settings->to_json());
+  } else {
+    fmt::print("{}", form == "toml" ? settings->to_toml() : settings->to_reference());
+  }
+}
+
+Command::Command(const std::string& program, const std::string& description)
+    : state_(std::make_unique<State>()) {
+  state_->root = std::make_unique<CLI::App>(description, program);
+  state_->app = state_->root.get();
+  // Subcommands inherit these. Extras are refused later, with a suggestion.
+  state_->app->allow_extras()->require_subcommand(0, 1);
+  state_->app->option_defaults()->take_last();
+  state_->app->set_version_flag("--version", fmt::format("{} {}", program, version()));
+}
+
+Command::Command(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
+Command::~Command() = default;
+
+Command& Command::subcommand(const std::string& name, const std::string& description) {
+  auto state = std::make_unique<State>();
+  state->app = state_->app->add_subcommand(name, description);
+  return *state_->subcommands.emplace_back(new Command(std::move(state)));
+}
+
+Command& Command::option(const std::string& names, std::string& target, const std::string& help) {
+  state_->app->add_option(names, target, help)->default_str(target);
+  return *this;
+}
+
+Command& Command::option(const std::string& names, int& target, int min, int max,
+                         const std::string& help) {
+  state_->add_number(names, target, min, max, help);
+  return *this;
+}
+
+Command& Command::option(const std::string& names, std::int64_t& target, const std::string& help) {
+  state_->add_number<std::int64_t>(names, target, 0, std::numeric_limits<std::int64_t>::max(),
+                                   help);
+  return *this;
+}
+
+Command& Command::option(const std::string& names, double& target, double min, double max,
+                         const std::string& help) {
+  state_->add_number(names, target, min, max, help);
+  return *this;
+}
+
+Command& Command::required(const std::string& names, std::string& target, const std::string& help) {
+  // Checked after parsing, so that a mistyped flag is reported first and --show-settings needs
+  // none.
+  state_->required.emplace_back(split(names, ',').back());
+  return option(names, target, help + " (required)");
+}
+
+Command& Command::flag(const std::string& names, bool& target, const std::string& help) {
+  state_->app->add_flag(names, target, help);
+  return *this;
+}
+
+Command& Command::settings(Settings& declared, std::function<void()> load_base) {
+  State& s = *state_;
+  s.settings = &declared;
+  s.load_base = std::move(load_base);
+  for (const Setting& setting : declared.all()) {
+    if (setting.flag.empty()) continue;
+    const std::string help = fmt::format("{} [{}]", setting.help, setting.key);
+    CLI::Option* option = s.app->add_option(setting.flag)->description(help);
+    if (std::holds_alternative<bool*>(setting.target)) {
+      option->expected(0);
+    } else {
+      option->default_str(setting.default_value)
+          ->type_name(setting.choices.empty() ? "VALUE" : join(setting.choices, "|"));
+    }
+    s.setting_flags.emplace_back(setting.key, option);
+  }
+  s.app->add_option("--config", s.config, "A TOML file of settings")->type_name("FILE");
+  s.app->add_option("--set", s.overrides, "Settings: one pair, several, or a JSON object")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->take_all();
+  s.show = s.app->add_flag("--show-settings{toml}")
+               ->description(
+                   "Print the settings in force and where each came from, then exit; "
+                   "=json and =reference give other forms");
+  return *this;
+}
+
+Command& Command::action(std::function<int()> function) {
+  state_->action = std::move(function);
+  return *this;
+}
+
+int Command::dispatch() {
+  const State& s = *state_;
+  s.refuse_extras();
+  for (const auto& command : s.subcommands) {
+    if (command->state_->app->parsed()) return command->dispatch();
+  }
+  if (!s.action) {
+    fmt::print(stderr, "{}", s.app->help());
+    throw UsageError("name one of the commands above");
+  }
+  const bool shows = s.show != nullptr && s.show->count() > 0;
+  for (const std::string& name : s.required) {
+    if (!shows && s.app->count(name) == 0) throw UsageError("{} is required; see --help", name);
+  }
+  if (s.settings != nullptr) s.load_settings();
+  if (!shows) return s.action();
+  s.show_settings();
+  return kExitDone;
+}
+
+int Command::run(int argc, const char* const* argv) {
+  // A peer that hangs up is an error to report, not a reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    state_->app->parse(argc, argv);
+    const int status = dispatch();
+    if (std::fflush(stdout) != 0) throw Error("cannot write to standard output");
+    return status;
+  } catch (const CLI::Success& request) {
+    return state_->app->exit(request);
+  } catch (const CLI::ParseError& error) {
+    log::error("{}; see --help", error.what());
+    return kExitUsage;
+  } catch (const UsageError& error) {
+    log::error("{}", error.what());
+    return kExitUsage;
+  } catch (const std::exception& error) {
+    log::error("{}", error.what());
+    return kExitFailed;
+  }
+}
+
+}  // namespace rengo

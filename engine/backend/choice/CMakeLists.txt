@@ -1,0 +1,5 @@
+rengo_library(rengo_backend_choice PUBLIC rengo_backend PRIVATE rengo_backend_cpu)
+if(RENGO_OPENCL)
+  target_link_libraries(rengo_backend_choice PRIVATE rengo_backend_opencl)
+  target_compile_definitions(rengo_backend_choice PRIVATE RENGO_WITH_OPENCL)
+endif()

@@ -1,0 +1,95 @@
+#include "engine/backend/choice/choice.h"
+
+#include <algorithm>
+
+#include "common/error.h"
+#include "common/files.h"
+#include "common/log.h"
+#include "common/process.h"
+#include "common/text.h"
+#include "engine/backend/cpu/cpu_device.h"
+#include "engine/backend/reference.h"
+#ifdef RENGO_WITH_OPENCL
+#include "engine/backend/opencl/opencl_device.h"
+#endif
+
+namespace rengo {
+namespace {
+
+struct Choice {
+  std::unique_ptr<Device> device;  // empty if there is none
+  std::string reason;
+};
+
+#ifdef RENGO_WITH_OPENCL
+Choice open_opencl(int wanted_index, bool needs_gpu) {
+  const std::vector<OpenClDeviceEntry> entries = list_opencl_devices();
+  if (entries.empty()) return {nullptr, "no OpenCL driver offers a device"};
+  auto entry = std::find_if(entries.begin(), entries.end(), [&](const OpenClDeviceEntry& e) {
+    return wanted_index >= 0 ? e.index == wanted_index : e.is_gpu;
+  });
+  std::string reason = wanted_index >= 0 ? "it was asked for" : "it is the first GPU";
+  if (entry == entries.end()) {
+    std::vector<std::string> names;
+    names.reserve(entries.size());
+    for (const auto& e : entries) names.push_back(fmt::format("{}: {}", e.index, e.name));
+    if (wanted_index >= 0) {
+      throw UsageError("there is no OpenCL device {}; choose from {}", wanted_index,
+                       join(names, ", "));
+    }
+    if (needs_gpu) return {nullptr, "OpenCL offers no GPU"};
+    entry = entries.begin();
+    reason = "OpenCL was asked for and offers no GPU";
+  }
+  const std::filesystem::path cache = user_cache_folder();
+  try {
+    return {make_opencl_device(entry->index, cache.empty() ? cache : cache / "opencl"), reason};
+  } catch (const Error& error) {
+    return {nullptr, fmt::format("{} cannot be used ({})", entry->name, error.what())};
+  }
+}
+#else
+Choice open_opencl(int /*wanted_index*/, bool /*needs_gpu*/) {
+  return {nullptr, "this build has no OpenCL (RENGO_OPENCL is off)"};
+}
+#endif
+
+Choice open_device(const DeviceSettings& settings, int threads_per_batch) {
+  Choice choice{nullptr, "it was asked for"};
+  if (settings.backend == "reference") return {make_reference_device(), choice.reason};
+  if (settings.backend != "cpu")
+    choice = open_opencl(settings.opencl_device, settings.backend == "auto");
+  if (choice.device) return choice;
+  if (settings.backend == "opencl") {
+    throw Error("cannot use OpenCL: {}; install your GPU's driver, or use --backend cpu",
+                choice.reason);
+  }
+  return {make_cpu_device(threads_per_batch), choice.reason};
+}
+
+}  // namespace
+
+void DeviceSettings::declare(Settings& settings, const std::string& section) {
+  settings
+      .add_choice(section + ".backend", backend, {"auto", "cpu", "opencl", "reference"},
+                  "What runs the network; auto takes a GPU if there is one, else the CPU")
+      .with_flag("--backend");
+  settings.add(section + ".threads", threads, 0, 1024, "Threads to use; 0 for every core")
+      .with_flag("-t,--threads");
+  settings.add(section + ".opencl_device", opencl_device, -1, 255,
+               "The number of the OpenCL device; -1 for the first GPU");
+}
+
+int DeviceSettings::thread_count() const {
+  return threads > 0 ? threads : usable_cores();
+}
+
+std::unique_ptr<Device> choose_device(const DeviceSettings& settings, int threads_per_batch) {
+  Choice choice = open_device(settings, threads_per_batch);
+  const DeviceInfo& chosen = choice.device->info();
+  log::info("using the {} back end ({}, {}) because {}", chosen.backend, chosen.name,
+            chosen.precision, choice.reason);
+  return std::move(choice.device);
+}
+
+}  // namespace rengo

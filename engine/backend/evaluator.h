@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "engine/backend/backend.h"
+#include "engine/go/game.h"
+#include "engine/go/symmetry.h"
+#include "engine/network/evaluation.h"
+
+namespace rengo {
+
+struct EvaluatorOptions {
+  std::size_t cache_bytes = 0;                 // 0 for no cache
+  std::atomic<std::int64_t>* count = nullptr;  // rises by the positions that reach the device
+};
+
+// A network on a device, in terms of Go: games in, evaluations out. Thread-safe.
+class Evaluator {
+ public:
+  struct Request {
+    const Game* game = nullptr;
+    Symmetry symmetry;
+  };
+
+  Evaluator(Device& device, const Network& network, const EvaluatorOptions& options = {});
+
+  // The one board size that the network plays, or 0 for any.
+  int board_size() const { return board_size_; }
+  // Throws an Error unless the network plays this size.
+  void require_board_size(int size) const;
+
+  // One batch, of one board size. Throws an Error if the device fails or a result is not finite.
+  void evaluate(std::span<const Request> requests, std::span<Evaluation> results) const;
+  Evaluation evaluate(const Game& game, Symmetry symmetry = {}) const;
+
+ private:
+  FeatureSet features_;
+  int board_size_;
+  bool outcome_for_black_;
+  bool has_score_;
+  std::unique_ptr<Backend> backend_;
+};
+
+}  // namespace rengo

@@ -1,0 +1,1 @@
+rengo_library(rengo_go PUBLIC rengo_common)

@@ -1,0 +1,122 @@
+#include "engine/go/board.h"
+
+#include <algorithm>
+#include <bitset>
+
+#include "common/error.h"
+#include "common/random.h"
+
+namespace rengo {
+namespace {
+
+constexpr auto kPoints = [] {
+  std::array<std::array<Vertex, kMaxArea>, kMaxBoardSize + 1> points{};
+  for (int size = kMinBoardSize; size <= kMaxBoardSize; ++size) {
+    for (int i = 0; i < size * size; ++i) points[size][i] = Vertex::from_index(i, size);
+  }
+  return points;
+}();
+
+constexpr std::uint64_t stone_key(Cell cell, Vertex vertex) {
+  return derive_seed(static_cast<std::uint64_t>(cell), vertex.cell());
+}
+
+}  // namespace
+
+template <typename Visit>
+void Board::for_each_stone(Vertex chain_stone, Visit visit) const {
+  Vertex vertex = chain_stone;
+  do {
+    visit(vertex);
+    vertex = next_[vertex];
+  } while (vertex != chain_stone);
+}
+
+// Visits the head of each chain once.
+template <typename Visit>
+void Board::for_each_adjacent_chain(Vertex vertex, Visit visit) const {
+  std::array<Vertex, 4> heads;
+  auto end = heads.begin();
+  for (const Vertex next : vertex.neighbours()) {
+    if (has_stone(next) && std::find(heads.begin(), end, head_[next]) == end) *end++ = head_[next];
+  }
+  std::for_each(heads.begin(), end, visit);
+}
+
+Board::Board(int size) : size_(size) {
+  RENGO_CHECK(size >= kMinBoardSize && size <= kMaxBoardSize);
+  for (const Vertex vertex : points()) cells_[vertex] = Cell::empty;
+}
+
+std::span<const Vertex> Board::points() const {
+  return std::span(kPoints[size_]).first(area());
+}
+
+bool Board::is_suicide(Move move) const {
+  for (const Vertex next : move.vertex.neighbours()) {
+    if (at(next) == Cell::empty) return false;
+    // A friend with another liberty lends it; an enemy with none is captured.
+    if (has_stone(next) && (at(next) == stone(move.color)) == (liberties(next) > 1)) return false;
+  }
+  return true;
+}
+
+std::uint64_t Board::hash_after(Move move) const {
+  std::uint64_t hash = hash_ ^ stone_key(stone(move.color), move.vertex);
+  for_each_adjacent_chain(move.vertex, [&](Vertex head) {
+    if (at(head) == stone(move.color) || liberties_[head] > 1) return;
+    for_each_stone(head, [&](Vertex captured) { hash ^= stone_key(at(head), captured); });
+  });
+  return hash;
+}
+
+void Board::play(Move move) {
+  const Vertex vertex = move.vertex;
+  RENGO_CHECK(at(vertex) == Cell::empty);
+  cells_[vertex] = stone(move.color);
+  hash_ ^= stone_key(at(vertex), vertex);
+  head_[vertex] = next_[vertex] = vertex;
+  for_each_adjacent_chain(vertex, [&](Vertex head) {
+    if (at(head) == at(vertex)) {
+      for_each_stone(head, [&](Vertex joined) { head_[joined] = vertex; });
+      std::swap(next_[head], next_[vertex]);
+    } else if (--liberties_[head] == 0) {
+      remove_chain(head);
+    }
+  });
+  count_liberties(vertex);
+}
+
+void Board::remove_chain(Vertex head) {
+  for_each_stone(head, [&](Vertex vertex) {
+    hash_ ^= stone_key(at(vertex), vertex);
+    cells_[vertex] = Cell::empty;
+    for_each_adjacent_chain(vertex, [&](Vertex other) { ++liberties_[other]; });
+  });
+}
+
+void Board::count_liberties(Vertex head) {
+  std::bitset<Vertex::kCells> seen;
+  int count = 0;
+  for_each_stone(head, [&](Vertex vertex) {
+    for (const Vertex next : vertex.neighbours()) {
+      if (at(next) != Cell::empty || seen[next.cell()]) continue;
+      seen[next.cell()] = true;
+      ++count;
+    }
+  });
+  liberties_[head] = static_cast<std::uint16_t>(count);
+}
+
+std::string Board::to_string() const {
+  std::string text;
+  for (int y = size_ - 1; y >= 0; --y) {
+    for (int x = 0; x < size_; ++x) {
+      text += "#.XO"[static_cast<int>(at({x, y}))];
+      text += x + 1 < size_ ? ' ' : '\n';
+    }
+  }
+  return text;
+}
+
+}  // namespace rengo

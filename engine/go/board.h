@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "engine/go/types.h"
+
+namespace rengo {
+
+enum class Cell : std::uint8_t { edge, empty, black, white };
+
+constexpr Cell stone(Color color) {
+  return color == Color::black ? Cell::black : Cell::white;
+}
+
+// Stones, chains and captures. It has no history, so ko is the business of Game.
+class Board {
+ public:
+  explicit Board(int size);
+
+  int size() const { return size_; }
+  int area() const { return size_ * size_; }
+  // Every point, in a network's order.
+  std::span<const Vertex> points() const;
+
+  Cell at(Vertex vertex) const { return cells_[vertex]; }
+  bool has_stone(Vertex vertex) const { return cells_[vertex] >= Cell::black; }
+  // For a stone: the one stone that stands for its whole chain, and the chain's liberties.
+  Vertex chain(Vertex vertex) const { return head_[vertex]; }
+  int liberties(Vertex vertex) const { return liberties_[head_[vertex]]; }
+  // Depends on the stones alone, and is the same on every machine.
+  std::uint64_t hash() const { return hash_; }
+
+  // These take an empty point.
+  bool is_suicide(Move move) const;
+  std::uint64_t hash_after(Move move) const;
+  // Places a stone, which must not be suicide, and removes what it captures.
+  void play(Move move);
+
+  // Rows of "X", "O" and "." from the top.
+  std::string to_string() const;
+
+ private:
+  template <typename Visit>
+  void for_each_stone(Vertex chain_stone, Visit visit) const;
+  template <typename Visit>
+  void for_each_adjacent_chain(Vertex vertex, Visit visit) const;
+  void remove_chain(Vertex head);
+  void count_liberties(Vertex head);
+
+  int size_;
+  std::uint64_t hash_ = 0;
+  PointMap<Cell> cells_;
+  PointMap<Vertex> head_;
+  PointMap<Vertex> next_;              // each chain is a ring
+  PointMap<std::uint16_t> liberties_;  // by head
+};
+
+}  // namespace rengo

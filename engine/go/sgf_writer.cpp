@@ -1,0 +1,60 @@
+#include <fmt/core.h>
+
+#include "common/version.h"
+#include "engine/go/sgf.h"
+
+namespace rengo {
+namespace {
+
+constexpr int kMovesPerLine = 12;
+
+std::string text_property(std::string_view key, std::string_view text) {
+  if (text.empty()) return {};
+  std::string property = std::string(key) + '[';
+  for (const char c : text) {
+    if (c == ']' || c == '\\') property += '\\';
+    property += c;
+  }
+  return property + ']';
+}
+
+// SGF counts rows from the top.
+std::string point(Vertex vertex, int size) {
+  if (vertex.is_pass()) return "[]";
+  return {'[', static_cast<char>('a' + vertex.x()), static_cast<char>('a' + size - 1 - vertex.y()),
+          ']'};
+}
+
+std::string setup_properties(const Game& game) {
+  std::string text;
+  for (const Color color : {Color::black, Color::white}) {
+    std::string points;
+    for (const Move move : game.setup()) {
+      if (move.color == color) points += point(move.vertex, game.size());
+    }
+    if (!points.empty()) text += fmt::format("A{}{}", name(color)[0], points);
+  }
+  if (game.moves().empty() && (!text.empty() || game.to_move() == Color::white)) {
+    text += fmt::format("PL[{}]", name(game.to_move())[0]);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string write_sgf(const Game& game, const SgfInfo& info) {
+  std::string text = fmt::format("(;GM[1]FF[4]CA[UTF-8]AP[Rengo:{}]RU[Tromp-Taylor]SZ[{}]KM[{:g}]",
+                                 version(), game.size(), game.rules().komi.value());
+  text += text_property("GN", info.name) + text_property("PB", info.black) +
+          text_property("PW", info.white);
+  if (info.result) text += text_property("RE", info.result->to_string());
+  text += text_property("C", info.comment) + setup_properties(game);
+  for (int i = 0; i < game.move_count(); ++i) {
+    const Move move = game.moves()[i];
+    text += fmt::format("{};{}{}", i % kMovesPerLine == 0 ? "\n" : "", name(move.color)[0],
+                        point(move.vertex, game.size()));
+  }
+  return text + ")\n";
+}
+
+}  // namespace rengo

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <array>
+
+#include "engine/go/types.h"
+
+namespace rengo {
+
+// What a network says about a position, for the side to move and on the unturned board.
+struct Evaluation {
+  std::array<float, kMaxArea + 1> logits{};  // by Vertex::index; illegal moves have one too
+  float win_rate = 0.5F;                     // a draw counts half
+  float score = 0;                           // the margin in points, after komi
+  bool has_score = false;
+};
+
+}  // namespace rengo

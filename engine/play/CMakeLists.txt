@@ -1,0 +1,1 @@
+rengo_library(rengo_play PUBLIC rengo_search rengo_backend)

@@ -1,0 +1,91 @@
+#include "engine/play/live_game.h"
+
+#include <algorithm>
+
+#include "engine/play/think.h"
+
+namespace rengo {
+namespace {
+
+// Leaves out shares too small to teach anything, and makes the rest add up exactly.
+std::vector<RecordedMove::Target> sparse_target(const std::vector<SearchResult::Child>& children) {
+  constexpr float kMinShare = 1.0F / 2048;
+  float kept = 0;
+  for (const auto& child : children) kept += child.target >= kMinShare ? child.target : 0;
+  std::vector<RecordedMove::Target> targets;
+  int missing = Share::kWhole;
+  for (const auto& child : children) {
+    if (child.target < kMinShare) continue;
+    targets.push_back({child.vertex, Share::from(child.target / kept)});
+    missing -= targets.back().share.units;
+  }
+  // Rounding is off by under a unit an entry, so spreading the difference keeps every one positive.
+  for (auto& target : targets) {
+    const int step = std::clamp(missing, -1, 1);
+    target.share.units += step;
+    missing -= step;
+  }
+  return targets;
+}
+
+RecordedMove to_recorded(const SearchResult& result, bool is_target) {
+  RecordedMove move{result.move, Share::from(result.raw_win_rate), Half::from(result.raw_score),
+                    Share::from(result.win_rate)};
+  if (is_target) move.policy = sparse_target(result.children);
+  for (const auto& child : result.children) {
+    if (child.visits == 0) continue;
+    move.children.push_back(
+        {child.vertex, static_cast<std::uint32_t>(child.visits), Half::from(child.utility)});
+  }
+  return move;
+}
+
+}  // namespace
+
+LiveGame::LiveGame(GameRecord record, Players players)
+    : record_(std::move(record)), players_(std::move(players)), game_(replay(record_)) {
+  if (record_.job.search_version != kSearchVersion) {
+    throw Error(
+        "the job needs search version {} and this program has {}; use the server's version "
+        "of Rengo",
+        record_.job.search_version, kSearchVersion);
+  }
+  for (const auto& player : players_.evaluators) player->require_board_size(game_.size());
+}
+
+void LiveGame::select(std::vector<Evaluator::Request>& requests) {
+  const GameJob& job = record_.job;
+  while (!record_.result) {
+    if (!search_) {
+      const SearchSettings raw_policy{.root = RootSearch::gumbel, .visits = 0};
+      search_ = start_search(game_, is_in_opening() ? raw_policy : job.search, job.seed);
+    }
+    const std::span<const Game> leaves = search_->select(job.search.leaves);
+    for (const Game& leaf : leaves) requests.push_back({&leaf, symmetry_for(job.seed, leaf)});
+    if (!leaves.empty()) return;
+    play(search_->result());
+    search_.reset();
+  }
+}
+
+void LiveGame::play(const SearchResult& result) {
+  const bool is_target = record_.job.kind == GameKind::self_play && !is_in_opening();
+  if (!std::exchange(segment_open_, true)) record_.segments.push_back({players_.author, {}});
+  record_.segments.back().moves.push_back(to_recorded(result, is_target));
+  game_.play(result.move);
+  record_.result = game_.result();
+}
+
+GameRecord play_to_end(GameRecord record, Players players) {
+  LiveGame game(std::move(record), std::move(players));
+  std::vector<Evaluator::Request> requests;
+  for (game.select(requests); !requests.empty(); game.select(requests)) {
+    std::vector<Evaluation> evaluations(requests.size());
+    game.evaluator().evaluate(requests, evaluations);
+    game.apply(evaluations);
+    requests.clear();
+  }
+  return game.record();
+}
+
+}  // namespace rengo

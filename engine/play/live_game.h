@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "engine/backend/evaluator.h"
+#include "engine/play/record.h"
+#include "engine/search/search.h"
+
+namespace rengo {
+
+// What carries a game on, on this machine.
+struct Players {
+  Author author;
+  std::array<std::shared_ptr<const Evaluator>, 2> evaluators;  // by colour, as author.networks
+};
+
+// A job being played. Like a Search, it never waits.
+class LiveGame {
+ public:
+  // Throws an Error if the record does not replay, or these players cannot continue it.
+  LiveGame(GameRecord record, Players players);
+
+  // Plays every move whose search is done, and appends the positions that it then waits for, all
+  // for evaluator(). Appends none once the game is over.
+  void select(std::vector<Evaluator::Request>& requests);
+  void apply(std::span<const Evaluation> evaluations) { search_->apply(evaluations); }
+  const Evaluator& evaluator() const { return *players_.evaluators[index(game_.to_move())]; }
+
+  const GameRecord& record() const { return record_; }
+  // The next move starts a new segment, so that the record as it is now stays a prefix.
+  void seal() { segment_open_ = false; }
+
+ private:
+  void play(const SearchResult& result);
+  bool is_in_opening() const { return record_.move_count() < record_.job.policy_moves; }
+
+  GameRecord record_;
+  Players players_;
+  Game game_;
+  std::optional<Search> search_;
+  bool segment_open_ = false;
+};
+
+// Plays a job to its end on the calling thread.
+GameRecord play_to_end(GameRecord record, Players players);
+
+}  // namespace rengo

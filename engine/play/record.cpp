@@ -1,0 +1,76 @@
+#include "engine/play/record.h"
+
+#include <algorithm>
+#include <set>
+
+namespace rengo {
+namespace {
+
+void require_allowed(const Game& game, Vertex vertex, std::string_view role) {
+  if (game.is_allowed(vertex)) return;
+  const Legality legality = game.legality({game.to_move(), vertex});
+  throw Error("{} {} ({} {}) is illegal: {}", role, game.move_count() + 1, name(game.to_move()),
+              vertex.to_string(),
+              legality != Legality::legal ? describe(legality)
+              : vertex.is_pass()          ? "it is too early to pass"
+                                          : "the point is in a pass-alive area");
+}
+
+void play_checked(Game& game, Vertex vertex) {
+  if (game.result()) throw Error("move {} comes after the end of the game", game.move_count() + 1);
+  require_allowed(game, vertex, "move");
+  game.play(vertex);
+}
+
+void check_search(const Game& game, const RecordedMove& move) {
+  int total = 0;
+  for (const auto& target : move.policy) {
+    require_allowed(game, target.vertex, "a policy target of move");
+    total += target.share.units;
+  }
+  if (!move.policy.empty() && total != Share::kWhole) {
+    throw Error("the policy target of move {} does not add up to 1", game.move_count() + 1);
+  }
+  for (const auto& child : move.children) require_allowed(game, child.vertex, "a visit of move");
+}
+
+}  // namespace
+
+int GameRecord::move_count() const {
+  std::size_t count = 0;
+  for (const Segment& segment : segments) count += segment.moves.size();
+  return static_cast<int>(count);
+}
+
+int GameRecord::target_count() const {
+  int count = 0;
+  for (const Segment& segment : segments) {
+    for (const RecordedMove& move : segment.moves) count += move.policy.empty() ? 0 : 1;
+  }
+  return count;
+}
+
+int GameRecord::worker_count() const {
+  std::set<WorkerId> workers;
+  for (const Segment& segment : segments) workers.insert(segment.author.worker);
+  return static_cast<int>(workers.size());
+}
+
+Game replay(const GameRecord& record) {
+  Game game(record.job.rules);
+  for (const Vertex vertex : record.job.opening) play_checked(game, vertex);
+  for (const Segment& segment : record.segments) {
+    for (const RecordedMove& move : segment.moves) {
+      if (game.is_allowed(move.vertex)) check_search(game, move);
+      play_checked(game, move.vertex);
+    }
+  }
+  const std::optional<GameResult> result = game.result();
+  if (result == record.result) return game;
+  if (!result) throw Error("it has a result, but the game is not over");
+  if (!record.result) throw Error("the game is over, but it has no result");
+  throw Error("it claims the result {}, but the game ends {}", record.result->to_string(),
+              result->to_string());
+}
+
+}  // namespace rengo

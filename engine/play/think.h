@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/backend/evaluator.h"
+#include "engine/search/search.h"
+
+namespace rengo {
+
+// The symmetry under which a position is evaluated. It depends on nothing but the seed and the
+// position, so that the cache serves a position again on a later move.
+Symmetry symmetry_for(std::uint64_t seed, const Game& game);
+
+// The search for the game's next move, with its randomness from the seed and the move's number.
+Search start_search(const Game& game, const SearchSettings& settings, std::uint64_t seed);
+
+// Runs that search to its end on the calling thread.
+SearchResult think(const Evaluator& evaluator, const Game& game, const SearchSettings& settings,
+                   std::uint64_t seed);
+
+}  // namespace rengo

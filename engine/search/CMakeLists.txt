@@ -1,0 +1,1 @@
+rengo_library(rengo_search PUBLIC rengo_go)

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+#include <string>
+
+#include "protocol/messages.h"
+#include "protocol/transport.h"
+
+namespace rengo::protocol {
+
+// Any call that did not get its answer. Only a parsed Problem gives it a code: whatever else came,
+// a proxy's page included, says nothing about the request, which should be repeated.
+class ApiError : public Error {
+ public:
+  explicit ApiError(const std::string& message, std::string code = {}, Duration retry_after = {})
+      : Error("{}", message), code_(std::move(code)), retry_after_(retry_after) {}
+
+  const std::string& code() const { return code_; }
+  bool is_transient() const { return code_.empty() || code_ == kUnavailable; }
+  Duration retry_after() const { return retry_after_; }
+
+ private:
+  std::string code_;
+  Duration retry_after_;
+};
+
+struct CallOptions {
+  std::stop_token cancel;
+  Duration timeout = std::chrono::seconds{60};  // a file gets more, by its size
+};
+
+// A worker's calls to the server. Each blocks, tries once, and throws an ApiError. For one thread
+// at a time.
+class Api {
+ public:
+  explicit Api(std::unique_ptr<Transport> transport) : transport_(std::move(transport)) {}
+
+  // Fails with kWrongVersion if the server speaks another protocol.
+  RunInfo run_info(const CallOptions& options = {});
+  LeaseReply lease(const LeaseRequest& request, const CallOptions& options = {});
+  UploadReply upload(const Upload& games, const CallOptions& options = {});
+  Receipt report(const TrainReport& outcome, const CallOptions& options = {});
+
+  // The bytes are verified against the hash; a mismatch is transient.
+  std::string download(const FileInfo& file, const CallOptions& options = {});
+  Sha256 put_file(const JobId& job, int epoch, std::string_view bytes,
+                  const CallOptions& options = {});
+
+ private:
+  std::string send(const HttpRequest& request, const CallOptions& options);
+  template <typename Reply, typename Request>
+  Reply post(std::string_view path, const Request& request, const CallOptions& options);
+
+  std::unique_ptr<Transport> transport_;
+};
+
+}  // namespace rengo::protocol

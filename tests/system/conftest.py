@@ -1,0 +1,17 @@
+"""Fixtures for the tests that run whole programs."""
+
+import pytest
+from programs import Programs
+
+
+@pytest.fixture(scope="session")
+def cache_home(tmp_path_factory):
+    """Shared by all tests, so that OpenCL kernels are compiled once."""
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def rengo(tmp_path, cache_home):
+    programs = Programs(tmp_path, cache_home)
+    yield programs
+    programs.stop_all()

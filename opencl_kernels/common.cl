@@ -1,13 +1,14 @@
 // The start of every program.
 //
 // A map is [channel][position][point] and a vector is [channel][position], without padding. One
-// channel of one position is a "plane", so a map's plane has the same index as the vector's element.
+// channel of one position is a "plane", so a map's planes are numbered as a vector's elements.
 // An optional argument is a null pointer when absent.
 //
 // No sum's order depends on the batch, which keeps a position's result the same in any batch.
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL(items) kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
+// For a kernel's own parameters. Oclgrind cannot run `restrict` in an inlined function.
 #define IN(type) global const type* restrict
 #define OUT(type) global type* restrict
 #define UNROLL _Pragma("unroll")

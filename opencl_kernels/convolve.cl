@@ -12,8 +12,8 @@ INLINE int column_of(int quad, int lane) {
 }
 
 // Fills this item's share of the tile that starts at row k. A row is one (channel, ky, kx).
-INLINE void stage_input(int side, int size, int depth, int columns, int k, IN(float) in,
-                        IN(float2) pre, local float* tile) {
+INLINE void stage_input(int side, int size, int depth, int columns, int k, global const float* in,
+                        global const float2* pre, local float* tile) {
   const int slot = ITEM % TILE_N, column = column_of(slot / 4, slot % 4);
   const int first = k + ITEM / TILE_N;
   tile += ITEM;

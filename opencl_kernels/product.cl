@@ -1,7 +1,10 @@
 // The products of a Winograd convolution, one for each element of a transformed tile. Follows
 // tile.cl.
 //
-// a: [element][depth][rows, rounded up to 4]; b: [element][depth][quads]; c: [element][rows][quads].
+//   a: [element][depth][rows, rounded up to 4]
+//   b: [element][depth][quads]
+//   c: [element][rows][quads]
+//
 // The groups are numbered (row tile, column tile, element), so that those that read the same part
 // of b run together.
 KERNEL(ITEMS)

@@ -33,7 +33,8 @@ INLINE void clear(Sums sums) {
 
 // Part `part` of this item's share of the tile that starts at row k and float4 `left` of a matrix.
 // The matrix has `depth` rows of `quads` float4, and zeros beyond them.
-INLINE float4 fetch(IN(float4) matrix, int depth, int quads, int k, int left, int width, int part) {
+INLINE float4 fetch(global const float4* matrix, int depth, int quads, int k, int left, int width,
+                    int part) {
   const int at = part * ITEMS + ITEM;
   const int row = at / (width / 4), quad = left + at % (width / 4);
   const bool inside = row < TILE_K && k + row < depth && quad < quads;

@@ -47,8 +47,8 @@ INLINE void transform_output(float* m, int s) {
 #endif
 
 // Makes the tile whose first point is (left, top), from products that are `pitch` apart.
-INLINE void tile_from_products(IN(float) products, int pitch, float offset, int size, int left,
-                               int top, local float* board) {
+INLINE void tile_from_products(global const float* products, int pitch, float offset, int size,
+                               int left, int top, local float* board) {
   float m[SPAN * SPAN];
   UNROLL for (int i = 0; i < SPAN * SPAN; ++i) m[i] = products[i * pitch];
   UNROLL for (int x = 0; x < SPAN; ++x) transform_output(m + x, SPAN);
@@ -63,7 +63,7 @@ INLINE void tile_from_products(IN(float) products, int pitch, float offset, int 
 }
 
 INLINE void tile_to_factors(local const float* board, int size, int left, int top, bool has_pre,
-                            float2 pre, OUT(float) factors, int pitch) {
+                            float2 pre, global float* factors, int pitch) {
   float d[SPAN * SPAN];
   UNROLL for (int i = 0; i < SPAN * SPAN; ++i) {
     const int y = top + i / SPAN - 1, x = left + i % SPAN - 1;
@@ -82,7 +82,7 @@ INLINE void tile_to_factors(local const float* board, int size, int left, int to
 //   factors = transform(pre(map))
 //
 // Without `products` the map is just `addend`, and without `map` it never leaves local memory.
-// Products and factors are [element][channel][stride], with a column for each tile of each position.
+// Products and factors are [element][channel][stride], with a column for each position's tile.
 // A group takes as many whole planes as it has items for their tiles, so that all access to global
 // memory is contiguous.
 KERNEL(GROUP)

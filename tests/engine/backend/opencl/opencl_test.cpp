@@ -33,9 +33,25 @@ int device_index() {
   return 0;
 }
 
+// Shared, so that its programs are built once. It closes before main returns, because a driver's
+// own static objects may be destroyed ahead of ours.
+class SharedDevice : public ::testing::Environment {
+ public:
+  Device& get() {
+    if (!device_) device_ = make_opencl_device(device_index(), {});
+    return *device_;
+  }
+  void TearDown() override { device_.reset(); }
+
+ private:
+  std::unique_ptr<Device> device_;
+};
+
+auto* const kSharedDevice =
+    static_cast<SharedDevice*>(::testing::AddGlobalTestEnvironment(new SharedDevice));
+
 Device& shared_device() {
-  static const std::unique_ptr<Device> device = make_opencl_device(device_index(), {});
-  return *device;
+  return kSharedDevice->get();
 }
 
 DeviceLimits gpu_limits(int group_items, std::size_t local_bytes) {
@@ -189,10 +205,8 @@ TEST(OpenCl, FitsASmallDevice) {
   }
   EXPECT_EQ(tuning.group_items, 64);
   const Network network = small_network();
-  EXPECT_LE(
-      largest_difference(results(*make_opencl_device(device_index(), {}, tuning), network, 19, 2),
-                         results(*make_reference_device(), network, 19, 2)),
-      1e-4);
+  EXPECT_EQ(results(*make_opencl_device(device_index(), {}, tuning), network, 19, 2),
+            results(shared_device(), network, 19, 2));
   EXPECT_ERROR(default_tuning(gpu_limits(32, 32768)), "allows 32 work-items");
   EXPECT_ERROR(default_tuning(gpu_limits(256, 1024)), "1024 bytes of local memory");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,8 +19,15 @@ struct SgfInfo {
 
 std::string write_sgf(const Game& game, const SgfInfo& info);
 
+constexpr std::size_t kMaxSgfBytes = std::size_t{16} << 20;
+// Some servers open a new variation at every move, so the two limits are alike.
+constexpr int kMaxSgfMoves = kMaxMoveCap;
+constexpr int kMaxSgfDepth = 2 * kMaxSgfMoves;
+
 // The main line of the first game, under plain Tromp-Taylor rules with the file's size and komi.
 // Throws an Error for a malformed file, or one that names an illegal move by its number.
-Game read_sgf(std::string_view text);
+Game read_sgf(std::string_view text, Points komi_if_missing = Rules{}.komi);
+// As read_sgf, with the file named in errors.
+Game load_sgf(const std::filesystem::path& path, Points komi_if_missing = Rules{}.komi);
 
 }  // namespace rengo

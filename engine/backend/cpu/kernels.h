@@ -9,8 +9,6 @@
 // pointer is aligned to a vector. What the padding holds never reaches a real channel.
 namespace rengo::cpu {
 
-constexpr int kMaxBoardSize = 19;
-
 // out[rows][width] = in[rows][depth] * weights[depth][width]
 struct Product {
   const float* in;

@@ -6,6 +6,7 @@
 #include "common/error.h"
 #include "engine/backend/cpu/convolution.h"
 #include "engine/backend/cpu/winograd.h"
+#include "engine/go/types.h"
 
 namespace rengo::cpu {
 namespace {
@@ -183,7 +184,7 @@ const std::vector<PackedMatrices>& Program::winograd_weights(int board_size) {
 
 void Program::run(int board_size, std::span<const Input> inputs, std::span<float> outputs,
                   Workspace& workspace) {
-  RENGO_CHECK(board_size >= 1 && board_size <= kMaxBoardSize);
+  RENGO_CHECK(board_size >= kMinBoardSize && board_size <= kMaxBoardSize);
   RENGO_CHECK(plan_.board_size == 0 || plan_.board_size == board_size);
   const std::size_t groups = (inputs.size() + kGroupPositions - 1) / kGroupPositions;
   const std::size_t floats = output_floats(board_size);

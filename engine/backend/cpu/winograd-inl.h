@@ -9,6 +9,7 @@
 #include "engine/backend/cpu/floats.h"
 #include "engine/backend/cpu/rows-inl.h"
 #include "engine/backend/cpu/winograd.h"
+#include "engine/go/types.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace rengo::cpu::HWY_NAMESPACE {

@@ -76,7 +76,7 @@ int count_blocks(const std::vector<Line>& lines) {
   if (count < kOtherLines || (count - kOtherLines) % kLinesPerBlock != 0) {
     throw Error(
         "it ends at line {} after {} lines of numbers, where Leela Zero's weights have {}, and {} "
-        "more for each block; it may be cut short, so fetch it again",
+        "more for each block; it may be cut short",
         lines.back().number, count, kOtherLines, kLinesPerBlock);
   }
   return (count - kOtherLines) / kLinesPerBlock;
@@ -115,8 +115,8 @@ Graph leela_zero_graph(int blocks, int channels) {
 
 std::vector<float> read_weight(const Line& line, const WeightSpec& spec) {
   if (const std::int64_t count = count_words(line.text); count != spec.count()) {
-    throw Error("line {} has {} values where {} needs {}; the file is damaged, so fetch it again",
-                line.number, count, spec.name, spec.count());
+    throw Error("line {} has {} values where {} needs {}", line.number, count, spec.name,
+                spec.count());
   }
   // The win rate is (1 + tanh(v)) / 2, whose logit is 2v.
   const double factor = spec.name.starts_with("outcome.") ? 2 : 1;

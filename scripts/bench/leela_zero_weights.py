@@ -1,7 +1,7 @@
 """Writes a seeded random network in Leela Zero's format, for tests and benchmarks.
 
 The scales keep every layer's output near 1 at any depth, so the policy is peaked and the win rate
-is far from 0 and 1. With a flat policy or a saturated win rate, a wrong reader would pass for right.
+is far from 0 and 1. A flat policy or a saturated win rate would hide a reader's mistakes.
 """
 
 import argparse
@@ -13,7 +13,7 @@ from pathlib import Path
 PLANES = 18
 POINTS = 19 * 19
 VALUE_HIDDEN_LENGTH = 256
-POLICY_GAIN = 7.0  # gives the logits a standard deviation of about 2
+POLICY_GAIN = 7.0  # the best move gets from a few percent to most of the policy
 VALUE_GAIN = 1.0
 
 

@@ -6,3 +6,6 @@ add_compile_options(-O0)
 
 add_subdirectory(support)
 add_subdirectory(engine)
+add_subdirectory(common)
+add_subdirectory(protocol)
+add_subdirectory(server)

@@ -1,2 +1,5 @@
 add_subdirectory(backend)
 add_subdirectory(network)
+add_subdirectory(go)
+add_subdirectory(search)
+add_subdirectory(play)

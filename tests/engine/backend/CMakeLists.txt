@@ -1,3 +1,4 @@
+rengo_test(backend_test rengo_backend)
 add_subdirectory(cpu)
 if(RENGO_OPENCL)
   add_subdirectory(opencl)

@@ -1,0 +1,1 @@
+rengo_test(common_test rengo_common)

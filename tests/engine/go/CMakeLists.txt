@@ -1,0 +1,1 @@
+rengo_test(go_test rengo_go rapidcheck)

@@ -1,0 +1,1 @@
+rengo_test(play_test rengo_play rengo_backend_cpu)

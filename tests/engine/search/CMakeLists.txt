@@ -1,0 +1,1 @@
+rengo_test(search_test rengo_search)

@@ -1,0 +1,1 @@
+rengo_test(protocol_test rengo_protocol)

@@ -1,0 +1,3 @@
+if(RENGO_SERVER)
+  add_subdirectory(shards)
+endif()

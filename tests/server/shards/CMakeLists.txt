@@ -1,0 +1,1 @@
+rengo_test(shards_test rengo_server_shards)

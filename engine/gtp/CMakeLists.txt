@@ -1,0 +1,1 @@
+rengo_library(rengo_gtp PUBLIC rengo_play)

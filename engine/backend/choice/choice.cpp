@@ -8,7 +8,9 @@
 #include "common/process.h"
 #include "common/text.h"
 #include "engine/backend/cpu/cpu_device.h"
+#include "engine/backend/evaluator.h"
 #include "engine/backend/reference.h"
+#include "engine/network/architecture.h"
 #ifdef RENGO_WITH_OPENCL
 #include "engine/backend/opencl/opencl_device.h"
 #endif
@@ -22,7 +24,13 @@ struct Choice {
 };
 
 #ifdef RENGO_WITH_OPENCL
-Choice open_opencl(int wanted_index, bool needs_gpu) {
+// A broken driver shows only once kernels run, and by then it would be too late to take the CPU.
+std::unique_ptr<Device> tried(std::unique_ptr<Device> device) {
+  Evaluator(*device, random_network(rengo_graph(1, 8), 1)).evaluate(Game({.size = 9}));
+  return device;
+}
+
+Choice open_opencl(int wanted_index, bool is_optional) {
   const std::vector<OpenClDeviceEntry> entries = list_opencl_devices();
   if (entries.empty()) return {nullptr, "no OpenCL driver offers a device"};
   auto entry = std::find_if(entries.begin(), entries.end(), [&](const OpenClDeviceEntry& e) {
@@ -37,19 +45,20 @@ Choice open_opencl(int wanted_index, bool needs_gpu) {
       throw UsageError("there is no OpenCL device {}; choose from {}", wanted_index,
                        join(names, ", "));
     }
-    if (needs_gpu) return {nullptr, "OpenCL offers no GPU"};
+    if (is_optional) return {nullptr, "OpenCL offers no GPU"};
     entry = entries.begin();
     reason = "OpenCL was asked for and offers no GPU";
   }
   const std::filesystem::path cache = user_cache_folder();
   try {
-    return {make_opencl_device(entry->index, cache.empty() ? cache : cache / "opencl"), reason};
+    auto device = make_opencl_device(entry->index, cache.empty() ? cache : cache / "opencl");
+    return {is_optional ? tried(std::move(device)) : std::move(device), reason};
   } catch (const Error& error) {
     return {nullptr, fmt::format("{} cannot be used ({})", entry->name, error.what())};
   }
 }
 #else
-Choice open_opencl(int /*wanted_index*/, bool /*needs_gpu*/) {
+Choice open_opencl(int /*wanted_index*/, bool /*is_optional*/) {
   return {nullptr, "this build has no OpenCL (RENGO_OPENCL is off)"};
 }
 #endif

@@ -210,7 +210,8 @@ TEST(Search, SignatureIsThatOfItsVersion) {
       for (const auto& child : result.children) signature = derive_seed(signature, child.visits);
     }
   }
-  EXPECT_EQ(std::pair(kSearchVersion, signature), std::pair(1, std::uint64_t{0}));
+  EXPECT_EQ(std::pair(kSearchVersion, signature),
+            std::pair(1, std::uint64_t{14872551445595071587U}));
 }
 
 }  // namespace

@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# The Debian 12 packages that Rengo needs, for the other scripts to source.
+# shellcheck disable=SC2034
+
+ENGINE_PACKAGES=(
+  g++ cmake ninja-build pkg-config
+  libcli11-dev libcurl4-openssl-dev libfmt-dev libhwy-dev libspdlog-dev libssl-dev
+  libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev
+  ocl-icd-opencl-dev opencl-c-headers opencl-clhpp-headers
+)
+CLIENT_PACKAGES=(qtbase5-dev)
+SERVER_PACKAGES=(libboost1.81-dev libsqlite3-dev)
+TRAINER_PACKAGES=(libtorch-dev libopenblas0-pthread)
+TEST_PACKAGES=(
+  libgtest-dev libgmock-dev librapidcheck-dev python3-pytest pocl-opencl-icd gnugo leela-zero
+)
+LINT_PACKAGES=(git clang-format clang-tidy shellcheck mypy)
+
+# Installs those of the named packages that are missing, and says so first.
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not Debian, so make sure that you have the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=() root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing Debian packages: ${missing[*]}" >&2
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "error: that needs root, and there is no sudo. As root, run:" >&2
+      echo "  apt-get update && apt-get install ${missing[*]}" >&2
+      return 1
+    fi
+    root=(sudo)
+  fi
+  # One unreachable source must not stop an install that the others can serve.
+  "${root[@]}" apt-get update -qq >&2 || true
+  "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+    -o DPkg::Lock::Timeout=300 "${missing[@]}" >&2
+}

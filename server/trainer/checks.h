@@ -1,0 +1,16 @@
+#pragma once
+
+#include "server/trainer/learner.h"
+
+// Each throws an Error that says what is wrong with "it".
+namespace rengo::trainer {
+
+constexpr int kMaxBatchSize = 65536;
+// The sum of the losses goes by this name, so no head with a loss can.
+constexpr std::string_view kTotalLoss = "total";
+
+void check_recipe(const Recipe& recipe);
+// It fits the graph and the losses, and holds only finite numbers.
+void check_shard(const protocol::Shard& shard, const Recipe& recipe);
+
+}  // namespace rengo::trainer

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "server/trainer/learner.h"
+
+namespace rengo::trainer {
+
+struct DeviceOptions {
+  std::string device = "auto";  // auto, cpu, cuda or cuda:N
+  int threads = 0;              // 0 for every core
+  bool tf32 = true;             // on CUDA, multiply with 10 bits of mantissa
+};
+
+// Trains with libtorch. The options hold for the whole process. Throws a UsageError for a malformed
+// device, and an Error for one that is absent.
+std::unique_ptr<TrainingDevice> open_torch_device(const DeviceOptions& options);
+
+}  // namespace rengo::trainer

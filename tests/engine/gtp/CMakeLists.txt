@@ -1,0 +1,1 @@
+rengo_test(gtp_test rengo_gtp)

@@ -88,7 +88,7 @@ std::string Api::download(const FileInfo& file, const CallOptions& options) {
                             std::max(size, kMaxErrorPageBytes)},
                            options);
   if (const Sha256 actual = sha256(bytes); actual != file.sha256) {
-    throw ApiError(
+    throw WrongHashError(
         fmt::format("the download of {} has the wrong hash ({}) and was discarded; if this "
                     "goes on, the operator should run 'rengo-server check'",
                     file.sha256.brief(), actual.brief()));

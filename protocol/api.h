@@ -25,6 +25,12 @@ class ApiError : public Error {
   Duration retry_after_;
 };
 
+// A download arrived whole, but is not the file that was asked for.
+class WrongHashError : public ApiError {
+ public:
+  using ApiError::ApiError;
+};
+
 struct CallOptions {
   std::stop_token cancel;
   Duration timeout = std::chrono::seconds{60};  // a file gets more, by its size
@@ -42,7 +48,7 @@ class Api {
   UploadReply upload(const Upload& games, const CallOptions& options = {});
   Receipt report(const TrainReport& outcome, const CallOptions& options = {});
 
-  // The bytes are verified against the hash; a mismatch is transient.
+  // The bytes are verified against the hash; a mismatch is a transient WrongHashError.
   std::string download(const FileInfo& file, const CallOptions& options = {});
   Sha256 put_file(const JobId& job, int epoch, std::string_view bytes,
                   const CallOptions& options = {});

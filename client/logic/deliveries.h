@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+#include "client/logic/events.h"
+#include "client/logic/lane.h"
+
+namespace rengo::client {
+
+// Finished games on their way to the disk and to the server. Neither waits for the other, so a slow
+// or full disk holds up no upload.
+class Deliveries {
+ public:
+  struct Counts {
+    std::int64_t stored = 0;
+    std::int64_t superseded = 0;
+    std::int64_t refused = 0;
+  };
+
+  explicit Deliveries(std::uint64_t seed) : disk_(seed) {}
+
+  void add_finished(protocol::FinishedGame game);
+  void add_left_over(protocol::FinishedGame game);
+
+  void save(SteadyTime now, Actions& out);
+  void on_saved(Actions& out);
+  void on_save_failed(const std::string& message, SteadyTime now, Actions& out);
+  // The process is about to end, so what failed before gets a fresh start.
+  void hurry();
+  // Every game is on disk, or the disk has had its last chance.
+  bool is_disk_settled() const;
+
+  std::vector<protocol::FinishedGame> next_upload() const;
+  // False if it names none of the games.
+  bool on_receipts(const protocol::UploadReply& reply, Actions& out);
+  // The cause may be a proxy's limit on size, which nothing reports reliably.
+  void on_upload_failed();
+
+  bool contains(const JobId& id) const { return games_.contains(id); }
+  int size() const { return static_cast<int>(games_.size()); }
+  int unsaved() const;
+  // Games that this process finished: all of them, and those that have a receipt.
+  std::int64_t finished() const { return finished_; }
+  std::int64_t acknowledged() const { return acknowledged_; }
+  // Every receipt, whichever process finished the game.
+  const Counts& counts() const { return counts_; }
+
+ private:
+  enum class Disk { unsaved, saving, saved };
+  struct Entry {
+    Binary record;
+    Disk disk = Disk::unsaved;
+    bool is_own = true;
+  };
+
+  void mark_saving_as(Disk state);
+
+  std::map<JobId, Entry> games_;
+  Lane disk_;
+  int games_per_upload_ = protocol::kMaxGamesPerUpload;
+  std::int64_t finished_ = 0;
+  std::int64_t acknowledged_ = 0;
+  Counts counts_;
+};
+
+}  // namespace rengo::client

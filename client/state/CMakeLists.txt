@@ -1,0 +1,1 @@
+rengo_library(rengo_client_state PUBLIC rengo_protocol)

@@ -1,0 +1,45 @@
+#include "common/command.h"
+#include "common/text.h"
+#include "server/cli/inspect.h"
+#include "server/cli/start.h"
+#include "server/run/presets.h"
+
+int main(int argc, char** argv) {
+  using namespace rengo;
+  using namespace rengo::server;
+  Command program("rengo-server", "Hosts a training run.");
+
+  StartOptions options;
+  Settings settings;
+  options.declare(settings);
+  program.subcommand("start", "Create or continue a run")
+      .required("DIR", options.directory, "The run's directory")
+      .option("--preset", options.preset,
+              "For a new run: " + join(preset_names(), ", ") + "; the default is 9x9")
+      .settings(settings, [&] { options.load_base(settings); })
+      .action([&] { return start(options); });
+
+  std::string directory;
+  std::string network;
+  std::string output;
+  bool json = false;
+  const auto reader = [&](const std::string& name, const std::string& description) -> Command& {
+    return program.subcommand(name, description)
+        .required("DIR", directory, "The run's directory")
+        .flag("--json", json, "Print one JSON object");
+  };
+  reader("status", "Show how far a run has come").action([&] {
+    return show_status(directory, json);
+  });
+  reader("export-network", "Write one network to a file")
+      .required("NAME", network, "A network's name, its generation, or 'best'")
+      .required("-o,--output", output, "The file to write")
+      .action([&] { return export_network(directory, network, output, json); });
+  reader("export-games", "Write each self-play game as an SGF file")
+      .required("-o,--output", output, "The folder to write to")
+      .action([&] { return export_games(directory, output, json); });
+  reader("check", "Verify the database, the games and the networks").action([&] {
+    return check_run(directory, json);
+  });
+  return program.run(argc, argv);
+}

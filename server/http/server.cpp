@@ -1,0 +1,286 @@
+#include "server/http/server.h"
+
+#include <fcntl.h>
+
+#include <atomic>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <boost/asio/strand.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/core/tcp_stream.hpp>
+#include <boost/beast/http.hpp>
+
+#include "common/process.h"
+#include "protocol/messages.h"
+#include "server/http/routes.h"
+
+namespace rengo::server {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+namespace http = beast::http;
+using asio::ip::tcp;
+using beast::error_code;
+
+constexpr std::size_t kMaxHeaderBytes = 8192;
+constexpr std::size_t kReadBytes = 65536;
+constexpr int kMaxConnections = 900;  // within the usual limit of 1,024 open files
+constexpr auto kIdleTimeout = std::chrono::seconds{60};  // for a header, or a piece of a body
+constexpr auto kDrainTimeout = std::chrono::seconds{5};
+constexpr auto kAcceptPause = std::chrono::milliseconds{100};
+// Handlers run on these threads, and some take long, such as the check of a candidate.
+constexpr int kMinThreads = 4;
+constexpr int kMaxThreads = 16;
+
+constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
+
+template <typename Body>
+struct Outgoing {
+  http::response<Body> message;
+  http::response_serializer<Body> serializer{message};
+};
+
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(tcp::socket socket, Run& run, std::atomic<int>& count)
+      : stream_(std::move(socket)),
+        run_(run),
+        count_(count),
+        admitted_(++count <= kMaxConnections) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection() { --count_; }
+
+  void read_header() {
+    parser_ = std::make_unique<Parser>();
+    parser_->header_limit(kMaxHeaderBytes);
+    parser_->body_limit(std::numeric_limits<std::uint64_t>::max());  // until the route is known
+    stream_.expires_after(kIdleTimeout);
+    http::async_read_header(stream_, buffer_, *parser_, then(&Connection::on_header));
+  }
+
+ private:
+  using Parser = http::request_parser<http::string_body>;
+  // One handler type for every operation keeps the instantiations of Beast few.
+  using Handler = std::function<void(error_code, std::size_t)>;
+
+  Handler then(void (Connection::*step)(error_code)) {
+    return [self = shared_from_this(), step](error_code error, std::size_t /*bytes*/) {
+      ((*self).*step)(error);
+    };
+  }
+
+  Request request() const {
+    const auto& message = parser_->get();
+    return {message.method_string(), message.target(), message.body()};
+  }
+
+  Response too_large() const {
+    return problem(protocol::kTooLarge,
+                   fmt::format("the body is over the limit of {} bytes; send less", body_limit_));
+  }
+
+  void on_header(error_code error) {
+    if (error) return on_read_error(error);
+    if (!admitted_) {
+      return send(problem(protocol::kUnavailable, "too many connections; try again later"));
+    }
+    try {
+      body_limit_ = admit(run_, request());
+    } catch (const std::exception& refusal) {
+      return send(problem(refusal));
+    }
+    if (parser_->content_length().value_or(0) > body_limit_) return send(too_large());
+    parser_->body_limit(body_limit_);
+    if (!beast::iequals(parser_->get()[http::field::expect], "100-continue")) return read_body({});
+    asio::async_write(stream_, asio::buffer(kContinue), then(&Connection::read_body));
+  }
+
+  void read_body(error_code error) {
+    if (error) return on_read_error(error);
+    if (parser_->is_done()) return answer();
+    buffer_.reserve(kReadBytes);
+    stream_.expires_after(kIdleTimeout);
+    http::async_read_some(stream_, buffer_, *parser_, then(&Connection::read_body));
+  }
+
+  void on_read_error(error_code error) {
+    const bool is_http = error.category() == make_error_code(http::error::bad_method).category();
+    if (!is_http || error == http::error::end_of_stream) return;
+    if (error == http::error::body_limit) return send(too_large());
+    if (error == http::error::header_limit) {
+      return send(
+          problem(protocol::kTooLarge,
+                  fmt::format("the header is over the limit of {} bytes", kMaxHeaderBytes)));
+    }
+    send(problem(protocol::kBadRequest, "the request is not valid HTTP: " + error.message()));
+  }
+
+  void answer() {
+    Response response;
+    try {
+      response = respond(run_, request());
+    } catch (const std::exception& error) {
+      response = problem(error);
+    }
+    if (response.file.empty()) return send(std::move(response));
+    auto out = std::make_shared<Outgoing<http::file_body>>();
+    error_code error;
+    out->message.body().open(response.file.c_str(), beast::file_mode::scan, error);
+    if (error) {
+      return send(problem(Error("cannot read {}: {}", response.file.string(), error.message())));
+    }
+    start_writing(out, response.status, "application/octet-stream");
+  }
+
+  void send(Response response) {
+    auto out = std::make_shared<Outgoing<http::string_body>>();
+    if (parser_->get().method() != http::verb::head) out->message.body() = std::move(response.json);
+    start_writing(out, response.status, "application/json");
+  }
+
+  template <typename Body>
+  void start_writing(const std::shared_ptr<Outgoing<Body>>& out, int status, const char* type) {
+    out->message.result(status);
+    out->message.set(http::field::content_type, type);
+    out->message.set("X-Content-Type-Options", "nosniff");
+    out->message.keep_alive(admitted_ && parser_->is_done() && parser_->keep_alive());
+    out->message.prepare_payload();
+    write(out);
+  }
+
+  template <typename Body>
+  void write(const std::shared_ptr<Outgoing<Body>>& out) {
+    if (out->serializer.is_done()) return out->message.keep_alive() ? read_header() : close();
+    stream_.expires_after(kIdleTimeout);
+    http::async_write_some(stream_, out->serializer,
+                           Handler([self = shared_from_this(), out](error_code error, std::size_t) {
+                             if (!error) self->write(out);
+                           }));
+  }
+
+  // Closing with input unread would reset the connection, and the peer could lose the reply.
+  void close() {
+    error_code ignored;
+    stream_.socket().shutdown(tcp::socket::shutdown_send, ignored);
+    stream_.expires_after(kDrainTimeout);
+    drain({});
+  }
+
+  void drain(error_code error) {
+    if (!error) stream_.async_read_some(buffer_.prepare(kReadBytes), then(&Connection::drain));
+  }
+
+  beast::tcp_stream stream_;
+  beast::flat_buffer buffer_{4 * kReadBytes};
+  std::unique_ptr<Parser> parser_;
+  std::size_t body_limit_ = 0;
+  Run& run_;
+  std::atomic<int>& count_;
+  bool admitted_;
+};
+
+tcp::endpoint resolve(asio::io_context& io, std::string_view address) {
+  const auto colon = address.rfind(':');
+  std::string_view host = address.substr(0, colon);
+  const auto port = parse_integer(address.substr(colon + 1));
+  if (colon == address.npos || host.empty() || !port || !std::in_range<std::uint16_t>(*port)) {
+    throw UsageError("cannot listen on {}; give HOST:PORT, such as 127.0.0.1:8650",
+                     excerpt(address));
+  }
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  error_code error;
+  const auto found = tcp::resolver(io).resolve(host, std::to_string(*port), error);
+  if (error || found.empty()) {
+    throw UsageError("cannot listen on {}: {}; give an address of this machine", excerpt(address),
+                     error.message());
+  }
+  return found.begin()->endpoint();
+}
+
+std::string url_of(const asio::ip::address& host, int port) {
+  return host.is_v6() ? fmt::format("http://[{}]:{}", host.to_string(), port)
+                      : fmt::format("http://{}:{}", host.to_string(), port);
+}
+
+// A local client or trainer must not keep the port or a connection open after the server has gone.
+void keep_from_children(int socket) {
+  fcntl(socket, F_SETFD, FD_CLOEXEC);
+}
+
+}  // namespace
+
+struct HttpServer::State {
+  void accept(Run& run) {
+    acceptor.async_accept(
+        asio::any_io_executor(asio::make_strand(io)),
+        [this, &run](error_code error, tcp::socket socket) {
+          if (error) return accept_later(run);
+          keep_from_children(socket.native_handle());
+          socket.set_option(tcp::no_delay(true), error);
+          std::make_shared<Connection>(std::move(socket), run, connections)->read_header();
+          accept(run);
+        });
+  }
+
+  // Out of file descriptors, accept fails at once until some are closed.
+  void accept_later(Run& run) {
+    pause.expires_after(kAcceptPause);
+    pause.async_wait([this, &run](error_code /*error*/) { accept(run); });
+  }
+
+  std::atomic<int> connections = 0;  // outlives `io`, which owns them
+  asio::io_context io;
+  tcp::acceptor acceptor{io};
+  asio::steady_timer pause{io};
+  tcp::endpoint endpoint;
+};
+
+HttpServer::HttpServer(std::string_view address) : state_(std::make_unique<State>()) {
+  const tcp::endpoint wanted = resolve(state_->io, trim(address));
+  try {
+    state_->acceptor = tcp::acceptor(state_->io, wanted);
+  } catch (const boost::system::system_error& error) {
+    if (error.code() == asio::error::address_in_use) {
+      throw Error(
+          "port {} is in use; stop the program that has it, or choose another with --listen",
+          wanted.port());
+    }
+    throw Error("cannot listen on {}: {}; choose another address with --listen", address,
+                error.code().message());
+  }
+  keep_from_children(state_->acceptor.native_handle());
+  state_->endpoint = state_->acceptor.local_endpoint();
+}
+
+HttpServer::~HttpServer() = default;
+
+std::string HttpServer::url() const {
+  return url_of(state_->endpoint.address(), state_->endpoint.port());
+}
+
+std::string HttpServer::local_url() const {
+  const asio::ip::address host = state_->endpoint.address();
+  if (!host.is_unspecified()) return url();
+  return url_of(asio::ip::make_address(host.is_v6() ? "::1" : "127.0.0.1"),
+                state_->endpoint.port());
+}
+
+bool HttpServer::is_loopback() const {
+  return state_->endpoint.address().is_loopback();
+}
+
+HttpServer::Service::Service(HttpServer& server, Run& run) : server_(server) {
+  State& state = *server.state_;
+  state.accept(run);
+  threads_.resize(std::clamp(usable_cores(), kMinThreads, kMaxThreads));
+  for (std::jthread& thread : threads_) thread = std::jthread([&state] { state.io.run(); });
+}
+
+HttpServer::Service::~Service() {
+  server_.state_->io.stop();
+}
+
+}  // namespace rengo::server

@@ -1,0 +1,60 @@
+#include "server/run/presets.h"
+
+#include <array>
+
+#include "common/error.h"
+#include "common/text.h"
+
+namespace rengo::server {
+namespace {
+
+struct Preset {
+  std::string_view name;
+  std::string_view toml;  // what differs from the defaults of RunSettings
+};
+
+constexpr std::array kPresets = {
+    // Visibly learns in a few minutes on two cores.
+    Preset{"tiny", R"(
+      game = {board_size = 7, komi = 9}
+      network = {blocks = 3, channels = 32}
+      self_play = {visits = 16, width = 8, policy_moves = 2}
+      train = {games = 200, reuse = 3, batch_size = 128, max_samples = 60_000, min_seconds = 1}
+      optimizer = {warmup_steps = 50}
+      window = {rows = 10_000}
+      gate = {enabled = true, games = 60, visits = 16}
+      lease = {seconds = 60}
+    )"},
+    // For two cores, where a gate would cost more than the generation that it judges.
+    Preset{"9x9", ""},
+    // For GPUs.
+    Preset{"19x19", R"(
+      game = {board_size = 19, komi = 7, komi_deviation = 2.5}
+      network = {blocks = 6, channels = 96}
+      self_play = {visits = 64, width = 16, policy_moves = 14}
+      train = {games = 2000, max_samples = 4_000_000, min_seconds = 60, holdout_rows = 8192}
+      optimizer = {learning_rate = 1e-3, warmup_steps = 1000, average_decay = 0.998}
+      window = {rows = 1_000_000}
+      gate = {enabled = true, games = 200, visits = 100}
+      lease = {seconds = 180}
+    )"},
+};
+
+}  // namespace
+
+std::vector<std::string> preset_names() {
+  std::vector<std::string> names;
+  names.reserve(kPresets.size());
+  for (const Preset& preset : kPresets) names.emplace_back(preset.name);
+  return names;
+}
+
+void load_preset(Settings& settings, std::string_view name) {
+  for (const Preset& preset : kPresets) {
+    if (preset.name == name) return settings.load_toml(preset.toml, fmt::format("preset {}", name));
+  }
+  throw UsageError("--preset cannot be {}; it must be one of {}", excerpt(name),
+                   join(preset_names(), ", "));
+}
+
+}  // namespace rengo::server

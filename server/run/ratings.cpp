@@ -1,0 +1,29 @@
+#include "server/run/ratings.h"
+
+#include "common/log.h"
+#include "server/run/matches.h"
+
+namespace rengo::server {
+
+void advance_ratings(const Context& context) {
+  Store& store = context.store;
+  if (auto match = current_match(store)) {
+    if (match->kind != MatchKind::rating) return;
+    const Tally tally = update_tally(context, *match);
+    if (tally.remaining > 0) return;
+    log::info("generation {}: {} rated: {}", match->candidate, store.network(match->candidate).name,
+              close_match(context, *match, tally.score));
+  }
+  const RunSettings::Rating& rating = context.settings.rating;
+  if (context.settings.gate.enabled || rating.interval == 0) return;
+  const int rated = store.newest_rated_network().generation;
+  if (context.run.best - rated < rating.interval) return;
+  open_match(context,
+             {.kind = MatchKind::rating,
+              .candidate = context.run.best,
+              .opponent = rated,
+              .games = rating.games},
+             rating.visits);
+}
+
+}  // namespace rengo::server

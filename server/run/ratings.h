@@ -1,0 +1,11 @@
+#pragma once
+
+#include "server/run/context.h"
+
+namespace rengo::server {
+
+// Without a gate, every so many generations the best network plays the last one that was rated.
+// Ends such a match when all its games are in, and opens the next when it is due.
+void advance_ratings(const Context& context);
+
+}  // namespace rengo::server

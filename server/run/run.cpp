@@ -1,0 +1,272 @@
+#include "server/run/run.h"
+
+#include "common/log.h"
+#include "engine/network/architecture.h"
+#include "engine/network/network_file.h"
+#include "server/run/candidate.h"
+#include "server/run/gate.h"
+#include "server/run/leases.h"
+#include "server/run/names.h"
+#include "server/run/ratings.h"
+#include "server/run/refusal.h"
+#include "server/run/uploads.h"
+
+namespace rengo::server {
+namespace {
+
+using protocol::Receipt;
+
+constexpr double kRetrySeconds = 1;
+constexpr double kShardRetrySeconds = 0.2;
+constexpr int kMaxFilesPerLease = 16;  // a job needs two
+
+void advance_matches(const Context& context) {
+  advance_gate(context);
+  advance_ratings(context);
+}
+
+void require_room_for_file(const JobRow& job) {
+  if (job.files < kMaxFilesPerLease) return;
+  throw Refusal(protocol::kTooLarge, "a lease may upload up to {} files", kMaxFilesPerLease);
+}
+
+}  // namespace
+
+template <typename Action>
+auto Run::transact(WallTime now, Action action) {
+  const std::lock_guard lock(mutex_);
+  Store::Transaction transaction(store_);
+  const RunRow before = store_.run().value();
+  RunRow run = before;
+  const Context context{store_, settings_, run, now};
+  const auto commit = [&] {
+    if (run != before) store_.save(run);
+    transaction.commit();
+  };
+  if constexpr (std::is_void_v<decltype(action(context))>) {
+    action(context);
+    commit();
+  } else {
+    auto result = action(context);
+    commit();
+    return result;
+  }
+}
+
+Run::Run(RunDirectory directory, RunSettings settings, int generation_limit, WallTime now)
+    : directory_(std::move(directory)),
+      settings_(std::move(settings)),
+      generation_limit_(generation_limit),
+      store_(directory_.database(), Access::read_write) {
+  if (!store_.run()) create(now);
+  transact(now, [&](const Context& context) {
+    settings_.require_fit(context.run);
+    // No worker could play a job of a best network that is damaged.
+    directory_.networks().read(store_.network(context.run.best).sha256);
+    origin_ = context.run;
+    context.run.training_failures = 0;
+    context.run.training_halted = false;
+    restart_leases(context);
+    advance_matches(context);
+  });
+}
+
+void Run::create(WallTime now) {
+  const RunRow run{
+      .id = RunId::random(),
+      .secret = settings_.seed == 0 ? Sha256::random() : sha256(std::to_string(settings_.seed)),
+      .created = now,
+      .preset = settings_.preset,
+      .seed = settings_.seed,
+      .board_size = settings_.game.board_size,
+      .blocks = settings_.network.blocks,
+      .channels = settings_.network.channels};
+  const std::string bytes = serialize_network(
+      random_network(rengo_graph(run.blocks, run.channels), secret_seed(run, "bootstrap", 0)));
+  const Sha256 hash = directory_.networks().put(bytes);
+  Store::Transaction transaction(store_);
+  store_.save(run);
+  store_.save(NetworkRow{0, network_name(0, hash), hash, std::ssize(bytes), NetworkState::bootstrap,
+                         now, 0.0});
+  transaction.commit();
+}
+
+protocol::RunInfo Run::info() const {
+  return {.run = origin_.id, .name = settings_.name};
+}
+
+Status Run::status(WallTime now) {
+  return transact(now, [&](const Context& context) { return status_of(store_, context.run, now); });
+}
+
+std::filesystem::path Run::file(const Sha256& hash) const {
+  for (const FileShelf& shelf : {directory_.networks(), directory_.training()}) {
+    if (shelf.has(hash)) return shelf.path(hash);
+  }
+  throw Refusal(protocol::kNotFound, "this run has no file {}", hash.hex());
+}
+
+void Run::require_sender(const protocol::Sender& sender) const {
+  if (sender.protocol != protocol::kVersion) {
+    throw Refusal(protocol::kWrongVersion,
+                  "this server speaks protocol {}, not {}; use the server's version of Rengo",
+                  protocol::kVersion, sender.protocol);
+  }
+  if (sender.run != origin_.id) {
+    throw Refusal(protocol::kWrongRun, "this server has run {}, not {}; check the address",
+                  origin_.id.brief(), sender.run.brief());
+  }
+}
+
+bool Run::is_at_limit(const RunRow& run) const {
+  return generation_limit_ > 0 && run.generation >= generation_limit_;
+}
+
+protocol::LeaseReply Run::lease(const protocol::LeaseRequest& request, WallTime now) {
+  require_sender(request.sender);
+  return transact(now, [&](const Context& context) {
+    const bool is_trainer = request.role == protocol::Role::trainer;
+    const bool gives_jobs = !finished_ && !(is_trainer && is_at_limit(context.run));
+    protocol::LeaseReply reply = renew_lease(context, request, gives_jobs);
+    const bool waits = is_trainer && gives_jobs && request.wanted > 0 && is_training_due(context);
+    shards_wanted_ = shards_wanted_ || waits;
+    reply.retry_seconds = waits ? kShardRetrySeconds : kRetrySeconds;
+    reply.run_finished = finished_;
+    return reply;
+  });
+}
+
+protocol::UploadReply Run::upload(const protocol::Upload& upload, WallTime now) {
+  require_sender(upload.sender);
+  if (std::ssize(upload.games) > protocol::kMaxGamesPerUpload) {
+    throw Refusal(protocol::kTooLarge, "an upload may have up to {} games; send fewer at once",
+                  protocol::kMaxGamesPerUpload);
+  }
+  const std::vector<InspectedGame> games(upload.games.begin(), upload.games.end());
+  return transact(now, [&](const Context& context) {
+    protocol::UploadReply reply;
+    bool has_match_game = false;
+    for (const InspectedGame& game : games) {
+      const Receipt& receipt =
+          reply.receipts.emplace_back(receive_game(context, upload.sender.worker, game));
+      has_match_game |= game.record && game.record->job.kind == GameKind::match;
+      if (receipt.verdict != protocol::Verdict::refused) continue;
+      log::warning("refused game {} from worker {}: {}", receipt.id.brief(),
+                   upload.sender.worker.brief(), receipt.reason);
+    }
+    if (has_match_game) advance_matches(context);
+    return reply;
+  });
+}
+
+void Run::require_upload_right(const Tenure& tenure, WallTime now) {
+  transact(now, [&](const Context& context) {
+    require_room_for_file(require_train_lease(context, tenure));
+  });
+}
+
+Receipt Run::put_file(const Tenure& tenure, const Sha256& hash, std::string_view bytes,
+                      WallTime now) {
+  require_upload_right(tenure, now);
+  if (const Sha256 actual = sha256(bytes); actual != hash) {
+    throw Refusal(protocol::kWrongHash, "the file's hash is {}, not {}; send it again",
+                  actual.brief(), hash.brief());
+  }
+  if (directory_.training().has(hash)) return {tenure.job};
+  directory_.training().put(bytes);
+  transact(now, [&](const Context& context) {
+    JobRow job = require_train_lease(context, tenure);
+    ++job.files;
+    store_.save(job);
+  });
+  return {tenure.job};
+}
+
+CandidateCheck Run::publish_candidate(const protocol::TrainResult& result) const {
+  const FileShelf uploads = directory_.training();
+  for (const Sha256& hash : {result.network, result.state}) {
+    if (uploads.has(hash)) continue;
+    throw Refusal(protocol::kBadRequest, "the file {} is not here; upload it before the report",
+                  hash.brief());
+  }
+  const std::string bytes = uploads.read(result.network);
+  try {
+    check_candidate(bytes, origin_);
+  } catch (const Error& error) {
+    return {.fault = error.what()};
+  }
+  directory_.networks().put(bytes);
+  return {.size = std::ssize(bytes)};
+}
+
+Receipt Run::report(const protocol::TrainReport& report, WallTime now) {
+  require_sender(report.sender);
+  const auto screen = [&](const Context& context) { return screen_report(context, report); };
+  if (const auto repeat = transact(now, screen)) return *repeat;
+  const CandidateCheck check = report.result ? publish_candidate(*report.result) : CandidateCheck{};
+  return transact(now, [&](const Context& context) {
+    // The lease may have ended during the check.
+    if (const auto repeat = screen(context)) return *repeat;
+    Receipt receipt = end_train_job(context, report, check);
+    advance_matches(context);
+    return receipt;
+  });
+}
+
+void Run::tick(WallTime now) {
+  transact(now, [&](const Context& context) {
+    expire_leases(context);
+    advance_matches(context);
+  });
+  // In a transaction of its own, so that files go only once the end of their job is on disk.
+  transact(now, [&](const Context& context) { remove_spent_files(context); });
+}
+
+void Run::forgive_downtime(WallTime now) {
+  transact(now, restart_leases);
+}
+
+void Run::remove_spent_files(const Context& context) const {
+  if (shards_wanted_ || context.store.open_train_job()) return;
+  directory_.training().clear_except(last_trainer_state(context.store));
+}
+
+void Run::write_wanted_shards(const std::function<WallTime()>& clock, const std::stop_token& stop) {
+  const WallTime start = clock();
+  const bool is_wanted = transact(start, [&](const Context& context) {
+    if (!std::exchange(shards_wanted_, false) || !is_training_due(context)) return false;
+    remove_spent_files(context);
+    return shards_wanted_ = true;
+  });
+  if (!is_wanted) return;
+  std::optional<PreparedTraining> prepared;
+  std::optional<std::string> failure;
+  try {
+    Store reader(directory_.database(), Access::read_only);
+    prepared = prepare_training(reader, settings_, directory_.training(), stop);
+  } catch (const std::exception& error) {
+    log::error("{}", error.what());
+    failure = "the shards could not be written; the server's log says why";
+  }
+  transact(clock(), [&](const Context& context) {
+    shards_wanted_ = false;
+    if (failure) count_training_failure(context, *failure);
+    if (!prepared) return;
+    prepared->row.opened = start;
+    prepared->row.shard_seconds = Seconds(context.now - start).count();
+    open_train_job(context, *prepared);
+  });
+}
+
+bool Run::has_reached_limit(WallTime now) {
+  return transact(now, [&](const Context& context) {
+    return is_at_limit(context.run) && is_gate_idle(context);
+  });
+}
+
+void Run::finish() {
+  const std::lock_guard lock(mutex_);
+  finished_ = true;
+}
+
+}  // namespace rengo::server

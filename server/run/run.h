@@ -1,0 +1,69 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <mutex>
+#include <stop_token>
+
+#include "protocol/messages.h"
+#include "server/run/context.h"
+#include "server/run/status.h"
+#include "server/run/training.h"
+#include "server/store/directory.h"
+
+namespace rengo::server {
+
+// One training run. Thread-safe. Each change is one transaction, on disk when its method returns,
+// and the methods for requests throw a Refusal if the request is at fault.
+class Run {
+ public:
+  // Creates or continues the run in a directory that the caller has claimed. No more than
+  // `generation_limit` candidates are trained, unless it is 0.
+  Run(RunDirectory directory, RunSettings settings, int generation_limit, WallTime now);
+
+  protocol::RunInfo info() const;
+  Status status(WallTime now);
+  std::filesystem::path file(const Sha256& hash) const;
+
+  protocol::LeaseReply lease(const protocol::LeaseRequest& request, WallTime now);
+  protocol::UploadReply upload(const protocol::Upload& upload, WallTime now);
+  void require_upload_right(const Tenure& tenure, WallTime now);
+  protocol::Receipt put_file(const Tenure& tenure, const Sha256& hash, std::string_view bytes,
+                             WallTime now);
+  protocol::Receipt report(const protocol::TrainReport& report, WallTime now);
+
+  // Expires leases. Call it about once a second.
+  void tick(WallTime now);
+  // Call it instead after a gap, such as a suspended machine.
+  void forgive_downtime(WallTime now);
+  // Opens a train job if a trainer has asked for one that is due. Slow, but it holds up no request.
+  // For one thread only.
+  void write_wanted_shards(const std::function<WallTime()>& clock,
+                           const std::stop_token& stop = {});
+
+  // Whether the last generation has been trained and judged.
+  bool has_reached_limit(WallTime now);
+  // From now on workers get no jobs, and are told that the run is over.
+  void finish();
+
+ private:
+  template <typename Action>
+  auto transact(WallTime now, Action action);
+  void create(WallTime now);
+  void require_sender(const protocol::Sender& sender) const;
+  bool is_at_limit(const RunRow& run) const;
+  CandidateCheck publish_candidate(const protocol::TrainResult& result) const;
+  void remove_spent_files(const Context& context) const;
+
+  const RunDirectory directory_;
+  const RunSettings settings_;
+  const int generation_limit_;
+  RunRow origin_;  // as it was at the start: only for what never changes
+
+  std::mutex mutex_;  // guards all below
+  Store store_;
+  bool shards_wanted_ = false;  // until they are written; after a restart a trainer asks again
+  bool finished_ = false;
+};
+
+}  // namespace rengo::server

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/training.h"
+#include "server/store/store.h"
+
+namespace rengo::server {
+
+struct NetworkStatus {
+  std::string name;
+  int generation = 0;
+  Sha256 sha256;
+  NetworkState state = NetworkState::waiting;
+  std::optional<double> rating;
+
+  void fields(auto&& field) {
+    field("name", name);
+    field("generation", generation);
+    field("sha256", sha256);
+    field("state", state);
+    field("rating", rating);
+  }
+};
+
+struct MatchStatus {
+  MatchKind kind = MatchKind::gate;
+  std::string candidate;
+  std::string opponent;
+  int games = 0;  // planned
+  int wins = 0;   // the candidate's
+  int losses = 0;
+  int draws = 0;
+  bool finished = false;
+
+  void fields(auto&& field) {
+    field("kind", kind);
+    field("candidate", candidate);
+    field("opponent", opponent);
+    field("games", games);
+    field("wins", wins);
+    field("losses", losses);
+    field("draws", draws);
+    field("finished", finished);
+  }
+};
+
+struct TrainingStatus {
+  bool job_open = false;
+  bool halted = false;
+  int failures = 0;  // in a row
+  std::optional<double> seconds_since_contact;
+  std::int64_t games_trained = 0;  // how many had come when the newest network's shards were drawn
+  std::optional<protocol::TrainResult> last_result;
+
+  void fields(auto&& field) {
+    field("job_open", job_open);
+    field("halted", halted);
+    field("failures", failures);
+    field("seconds_since_contact", seconds_since_contact);
+    field("games_trained", games_trained);
+    field("last_result", last_result);
+  }
+};
+
+struct Status {
+  static constexpr int kMaxNetworks = 200;
+
+  RunId run;
+  std::string preset;
+  int board_size = 0;
+  std::int64_t games = 0;
+  std::int64_t games_resumed = 0;
+  std::int64_t rows = 0;
+  std::int64_t jobs_retired = 0;
+  int generation = 0;
+  int promotions = 0;
+  int clients = 0;  // with a lease
+  NetworkStatus best;
+  std::vector<NetworkStatus> networks;  // the newest, in the order of generations
+  std::optional<MatchStatus> last_match;
+  TrainingStatus training;
+  std::vector<std::string> warnings;
+
+  void fields(auto&& field) {
+    field("run", run);
+    field("preset", preset);
+    field("board_size", board_size);
+    field("games", games);
+    field("games_resumed", games_resumed);
+    field("rows", rows);
+    field("jobs_retired", jobs_retired);
+    field("generation", generation);
+    field("promotions", promotions);
+    field("clients", clients);
+    field("best", best);
+    field("networks", networks);
+    field("last_match", last_match);
+    field("training", training);
+    field("warnings", warnings);
+  }
+};
+
+// Call it within a transaction.
+Status status_of(Store& store, const RunRow& run, WallTime now);
+
+std::string to_json(const Status& status);
+std::string to_text(const Status& status);
+
+}  // namespace rengo::server

@@ -1,0 +1,140 @@
+#include "server/run/training.h"
+
+#include "common/log.h"
+#include "server/run/gate.h"
+#include "server/run/refusal.h"
+
+namespace rengo::server {
+namespace {
+
+using protocol::Receipt;
+using protocol::TrainReport;
+
+constexpr std::size_t kMaxReasonBytes = 500;
+constexpr std::size_t kMaxReportBytes = 16384;
+
+Receipt receipt_for(const TrainingRow& training) {
+  if (!training.refusal) return {training.job};
+  return {training.job, protocol::Verdict::refused, *training.refusal};
+}
+
+std::string describe(const protocol::LossValues& losses) {
+  std::vector<std::string> heads;
+  for (const auto& [head, value] : losses) {
+    if (head != "total") heads.push_back(fmt::format("{} {:.3f}", head, value));
+  }
+  const auto total = losses.find("total");
+  return fmt::format("{:.3f} ({})", total == losses.end() ? 0 : total->second, join(heads, ", "));
+}
+
+void log_candidate(const Context& context, const NetworkRow& network, const TrainingRow& training,
+                   const protocol::TrainResult& result) {
+  log::info("generation {}: {} trained on {} samples in {:.1f} s on {}; loss {}",
+            network.generation, network.name, result.samples,
+            Seconds(context.now - training.opened).count() - training.shard_seconds, result.device,
+            describe(result.losses));
+  if (result.holdout_losses.empty()) return;
+  log::info("generation {}: holdout loss {}", network.generation, describe(result.holdout_losses));
+}
+
+}  // namespace
+
+bool is_training_due(const Context& context) {
+  const RunRow& run = context.run;
+  const RunSettings::Train& train = context.settings.train;
+  if (run.training_halted || context.store.open_train_job()) return false;
+  const TrainingRow last =
+      context.store.last_good_training().value_or(TrainingRow{.opened = run.created});
+  // A clock that was set back must not stall the loop.
+  const bool has_waited =
+      context.now < last.opened || context.now - last.opened >= from_seconds(train.min_seconds);
+  return has_waited && run.games - last.games >= train.games && run.targets > last.targets;
+}
+
+void open_train_job(const Context& context, const PreparedTraining& prepared) {
+  Store& store = context.store;
+  const TrainingRow& training = prepared.row;
+  store.save(JobRow{
+      .id = training.job, .kind = JobKind::train, .number = context.run.training_attempts++});
+  store.save_job_content(training.job, protocol::encode(prepared.task));
+  store.save(training);
+
+  const TrainingRow last =
+      store.last_good_training().value_or(TrainingRow{.opened = context.run.created});
+  const GameAverages mean = store.self_play_averages_after(last.last_game);
+  log::info(
+      "generation {}: {} new games in {:.0f} s ({} in all), Black wins {:.0f}%, {:.0f} moves a "
+      "game; shards in {:.1f} s",
+      training.generation, training.games - last.games,
+      Seconds(training.opened - last.opened).count(), training.games, 100 * mean.black_points,
+      mean.moves, training.shard_seconds);
+}
+
+void count_training_failure(const Context& context, const std::string& reason) {
+  RunRow& run = context.run;
+  ++run.training_failures;
+  run.last_failure = printable(reason.substr(0, kMaxReasonBytes));
+  log::warning("generation {}: training failed: {}", run.generation + 1, run.last_failure);
+  if (run.training_failures < context.settings.train.max_failures) return;
+  run.training_halted = true;
+  log::warning(
+      "training has halted after {} failures in a row, and self-play goes on; remove the cause and "
+      "restart the server",
+      run.training_failures);
+}
+
+JobRow require_train_lease(const Context& context, const Tenure& tenure) {
+  const auto job = context.store.job(tenure.job);
+  if (!job || job->kind != JobKind::train || job->state != JobState::leased ||
+      job->epoch != tenure.epoch) {
+    throw Refusal(protocol::kLeaseLost, "there is no such lease of train job {}; ask for a new job",
+                  tenure.job.brief());
+  }
+  return *job;
+}
+
+std::optional<Receipt> screen_report(const Context& context, const TrainReport& report) {
+  if (report.result.has_value() == report.failure.has_value()) {
+    throw Refusal(protocol::kBadRequest, "a report needs either a result or a failure");
+  }
+  if (report.result && protocol::encode(*report.result).size() > kMaxReportBytes) {
+    throw Refusal(protocol::kTooLarge, "a result may have up to {} bytes", kMaxReportBytes);
+  }
+  const auto training = context.store.training(report.id);
+  if (training && training->report == sha256(protocol::encode(report))) {
+    return receipt_for(*training);
+  }
+  if (require_train_lease(context, {report.id, report.epoch}).worker != report.sender.worker) {
+    throw Refusal(protocol::kLeaseLost, "train job {} is another trainer's; ask for a new job",
+                  report.id.brief());
+  }
+  return std::nullopt;
+}
+
+Receipt end_train_job(const Context& context, const TrainReport& report,
+                      const CandidateCheck& check) {
+  Store& store = context.store;
+  JobRow job = require_train_lease(context, {report.id, report.epoch});
+  job.state = JobState::reported;
+  store.save(job);
+  store.drop_job_content(job.id);
+  context.run.trainer_contact = context.now;
+
+  TrainingRow training = store.training(job.id).value();
+  training.report = sha256(protocol::encode(report));
+  if (!report.result) {
+    count_training_failure(context, report.failure.value_or(""));
+  } else if (check.fault) {
+    training.refusal = "the candidate is unsound: " + *check.fault;
+    count_training_failure(context, *training.refusal);
+  } else {
+    training.result = protocol::encode(*report.result);
+    context.run.training_failures = 0;
+    log_candidate(context, add_candidate(context, report.result->network, check.size), training,
+                  *report.result);
+  }
+  store.save(training);
+  return receipt_for(training);
+}
+
+}  // namespace rengo::server

@@ -1,0 +1,130 @@
+#include "server/run/window.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "common/log.h"
+#include "engine/network/architecture.h"
+#include "protocol/messages.h"
+#include "server/run/context.h"
+
+namespace rengo::server {
+namespace {
+
+struct Stopped {};
+
+std::int64_t whole_batches(std::int64_t rows, const RunSettings::Train& train) {
+  return rows / train.batch_size * train.batch_size;
+}
+
+std::int64_t samples_for(std::int64_t new_rows, const RunSettings::Train& train) {
+  const auto earned = static_cast<std::int64_t>(train.reuse * static_cast<double>(new_rows));
+  return std::max<std::int64_t>(whole_batches(std::min(earned, train.max_samples), train),
+                                train.batch_size);
+}
+
+protocol::TrainTask task_without_data(Store& store, const RunSettings& settings, const RunRow& run,
+                                      const Graph& graph) {
+  // Training goes on from the newest weights, whatever the gate made of them.
+  const NetworkRow newest = store.network(run.generation);
+  return {.generation = run.generation + 1,
+          .graph = GraphDescription::of(graph),
+          .network = {newest.sha256, newest.size},
+          .batch_size = settings.train.batch_size,
+          .losses = training_losses(graph, settings.loss),
+          .optimizer = settings.optimizer};
+}
+
+// A state that cannot be downloaded would fail every job from now on.
+std::optional<protocol::FileInfo> usable_state(Store& store, const FileShelf& shelf) {
+  const auto state = last_trainer_state(store);
+  if (!state) return std::nullopt;
+  try {
+    return protocol::FileInfo{*state, std::ssize(shelf.read(*state))};
+  } catch (const Error& error) {
+    log::warning("training goes on from the newest network with a fresh optimizer: {}",
+                 error.what());
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::int64_t window_rows(const RunSettings::Window& settings, std::int64_t total) {
+  if (total <= settings.rows) return total;
+  const auto start = static_cast<double>(settings.rows);
+  const double gain = std::pow(static_cast<double>(total) / start, settings.exponent) - 1;
+  return std::llround(start * (1 + settings.growth * gain / settings.exponent));
+}
+
+Window choose_window(Store& store, std::int64_t rows) {
+  Window window;
+  store.visit_self_play_games([&](const GameRow& game) {
+    GameSet& set = game.holdout ? window.holdout : window.training;
+    set.games.push_back({game.serial, game.targets});
+    set.rows += game.targets;
+    return window.training.rows < rows;
+  });
+  return window;
+}
+
+std::optional<Sha256> last_trainer_state(Store& store) {
+  const auto last = store.last_good_training();
+  if (!last || !last->result) return std::nullopt;
+  return protocol::decode<protocol::TrainResult>(*last->result).state;
+}
+
+std::optional<PreparedTraining> prepare_training(Store& store, const RunSettings& settings,
+                                                 const FileShelf& shelf,
+                                                 const std::stop_token& stop) {
+  // One view for the counters and the window. It ends before the slow part, so that it does not
+  // hold back the write-ahead log; a stored game never changes.
+  std::optional<Store::Transaction> view(store);
+  const RunRow run = store.run().value();
+  const auto last = store.last_good_training();
+  const Graph graph = rengo_graph(run.blocks, run.channels);
+  PreparedTraining job{{.job = JobId::random(),
+                        .generation = run.generation + 1,
+                        .games = run.games,
+                        .targets = run.targets,
+                        .last_game = store.last_game_serial()},
+                       task_without_data(store, settings, run, graph)};
+  Window window = choose_window(store, window_rows(settings.window, run.targets));
+  view.reset();
+
+  const RunSettings::Train& train = settings.train;
+  const auto write = [&](GameSet& set, std::int64_t rows, std::string_view purpose) {
+    std::vector<protocol::FileInfo> files;
+    if (rows == 0) return files;
+    write_shards(
+        std::move(set.games),
+        {graph.features, run.board_size, rows,
+         std::max(static_cast<int>(whole_batches(train.shard_rows, train)), train.batch_size),
+         secret_seed(run, purpose, run.training_attempts)},
+        [&](std::int64_t serial) {
+          if (stop.stop_requested()) throw Stopped{};
+          return parse_record(store.game_record(serial));
+        },
+        [&](const protocol::Shard& shard) {
+          const std::string bytes = protocol::serialize_shard(shard);
+          files.push_back({shelf.put(bytes), std::ssize(bytes)});
+        });
+    return files;
+  };
+  // New rows that have already left the window earn no samples.
+  const std::int64_t samples =
+      samples_for(std::min(run.targets - (last ? last->targets : 0), window.training.rows), train);
+  const std::int64_t holdout = std::min<std::int64_t>(window.holdout.rows, train.holdout_rows);
+  try {
+    job.task.shards = write(window.training, samples, "shards");
+    job.task.holdout_shards =
+        write(window.holdout, whole_batches(holdout, train), "holdout shards");
+  } catch (const Stopped&) {
+    return std::nullopt;
+  }
+  job.task.steps = static_cast<int>(samples / train.batch_size);
+  job.task.state = usable_state(store, shelf);
+  return job;
+}
+
+}  // namespace rengo::server

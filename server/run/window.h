@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <stop_token>
+#include <vector>
+
+#include "protocol/training.h"
+#include "server/run/settings.h"
+#include "server/shards/sampler.h"
+#include "server/store/directory.h"
+#include "server/store/store.h"
+
+// Chooses the games to train on, and writes a train job's shards from them.
+namespace rengo::server {
+
+// KataGo's growing window: how many of the run's `total` rows are still trained on.
+std::int64_t window_rows(const RunSettings::Window& settings, std::int64_t total);
+
+struct GameSet {
+  std::vector<WindowGame> games;  // by serial
+  std::int64_t rows = 0;
+};
+
+struct Window {
+  GameSet training;
+  GameSet holdout;  // from the same span
+};
+
+// The games of the newest networks, whenever they arrived, until they have `rows` to train on.
+Window choose_window(Store& store, std::int64_t rows);
+
+// The file that the last good train job left for the next.
+std::optional<Sha256> last_trainer_state(Store& store);
+
+struct PreparedTraining {
+  TrainingRow row;
+  protocol::TrainTask task;
+};
+
+// Slow, and only reads `store`. Nothing if it was stopped.
+std::optional<PreparedTraining> prepare_training(Store& store, const RunSettings& settings,
+                                                 const FileShelf& shelf,
+                                                 const std::stop_token& stop);
+
+}  // namespace rengo::server

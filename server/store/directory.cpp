@@ -1,0 +1,90 @@
+#include "server/store/directory.h"
+
+#include <limits>
+
+namespace rengo::server {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kExtension = ".safetensors";
+constexpr std::string_view kLockName = "server.lock";
+
+bool is_named_by_hash(const fs::path& file) {
+  const std::string stem = file.stem();
+  return file.extension() == kExtension && stem.size() == 2 * sizeof(Sha256) &&
+         stem.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+// The root of a fresh volume has a lost+found, and a start that was cut short leaves its lock.
+bool is_unused(const fs::path& folder) {
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const fs::path name = entry.path().filename();
+    if (name != "lost+found" && name != kLockName) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+fs::path FileShelf::path(const Sha256& hash) const {
+  return folder_ / (hash.hex() + std::string(kExtension));
+}
+
+bool FileShelf::has(const Sha256& hash) const {
+  std::error_code ignored;
+  return fs::is_regular_file(path(hash), ignored);
+}
+
+Sha256 FileShelf::put(std::string_view bytes) const {
+  const Sha256 hash = sha256(bytes);
+  write_file_durably(path(hash), bytes);
+  return hash;
+}
+
+std::string FileShelf::read(const Sha256& hash) const {
+  std::string bytes = read_file(path(hash), std::numeric_limits<std::int32_t>::max());
+  if (sha256(bytes) != hash) {
+    throw Error("{} is damaged: its hash is not its name; restore it from a backup",
+                path(hash).string());
+  }
+  return bytes;
+}
+
+void FileShelf::clear_except(const std::optional<Sha256>& kept) const {
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder_, ignored)) {
+    if (kept && entry.path() == path(*kept)) continue;
+    if (is_named_by_hash(entry.path())) fs::remove(entry.path(), ignored);
+  }
+}
+
+fs::path RunDirectory::client_state(int number) const {
+  return root_ / "clients" / std::to_string(number);
+}
+
+bool RunDirectory::has_database() const {
+  std::error_code ignored;
+  return !root_.empty() && fs::exists(database(), ignored);
+}
+
+Descriptor RunDirectory::claim() const {
+  std::error_code error;
+  fs::create_directories(root_, error);
+  if (error) {
+    throw Error("cannot create the run directory '{}': {}; check the path and its permissions",
+                root_.string(), error.message());
+  }
+  if (!has_database() && !is_unused(root_)) {
+    throw Error("{} is not empty and holds no run; name a new or empty directory", root_.string());
+  }
+  Descriptor lock = try_lock_file(root_ / kLockName);
+  if (!lock) {
+    throw Error("the run directory {} is in use by another server; stop that, or name another",
+                root_.string());
+  }
+  for (const char* folder : {".", "networks", "training"}) remove_partial_files(root_ / folder);
+  return lock;
+}
+
+}  // namespace rengo::server

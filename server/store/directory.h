@@ -1,0 +1,54 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/files.h"
+#include "common/ids.h"
+
+namespace rengo::server {
+
+// A folder of files that are named by their SHA-256. Thread-safe.
+class FileShelf {
+ public:
+  explicit FileShelf(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  std::filesystem::path path(const Sha256& hash) const;
+  bool has(const Sha256& hash) const;
+  // The file is on disk when this returns.
+  Sha256 put(std::string_view bytes) const;
+  // Throws an Error unless the file is there and has its hash.
+  std::string read(const Sha256& hash) const;
+  // Removes the files of this shelf's own naming, but for one.
+  void clear_except(const std::optional<Sha256>& kept) const;
+
+ private:
+  std::filesystem::path folder_;
+};
+
+// Where everything of one run is.
+class RunDirectory {
+ public:
+  explicit RunDirectory(std::filesystem::path root) : root_(std::move(root)) {}
+
+  const std::filesystem::path& root() const { return root_; }
+  std::filesystem::path database() const { return root_ / "run.db"; }
+  std::filesystem::path settings() const { return root_ / "settings.toml"; }
+  std::filesystem::path client_state(int number) const;
+  // Kept for good.
+  FileShelf networks() const { return FileShelf(root_ / "networks"); }
+  // Shards, a trainer's uploads and its last state.
+  FileShelf training() const { return FileShelf(root_ / "training"); }
+
+  bool has_database() const;
+  // Creates the directory if need be, and returns its lock. Throws an Error if another server has
+  // it, or if it holds something other than a run.
+  Descriptor claim() const;
+
+ private:
+  std::filesystem::path root_;
+};
+
+}  // namespace rengo::server

@@ -1,0 +1,106 @@
+#include "server/store/schema.h"
+
+#include <array>
+
+namespace rengo::server {
+namespace {
+
+constexpr int kApplicationId = 0x526e676f;  // "Rngo"
+
+// Entry n takes a database from version n to n + 1. A released entry never changes.
+// Records are in tables of their own, so that scans and small updates do not touch them.
+constexpr std::array kMigrations = {R"sql(
+CREATE TABLE run (
+  id BLOB PRIMARY KEY, secret BLOB NOT NULL, created INTEGER NOT NULL, preset TEXT NOT NULL,
+  seed INTEGER NOT NULL, board_size INTEGER NOT NULL, blocks INTEGER NOT NULL,
+  channels INTEGER NOT NULL, generation INTEGER NOT NULL, best INTEGER NOT NULL,
+  promotions INTEGER NOT NULL, games_issued INTEGER NOT NULL, games INTEGER NOT NULL,
+  games_resumed INTEGER NOT NULL, targets INTEGER NOT NULL, jobs_retired INTEGER NOT NULL,
+  training_attempts INTEGER NOT NULL, training_failures INTEGER NOT NULL,
+  training_halted INTEGER NOT NULL, last_failure TEXT NOT NULL, trainer_contact INTEGER
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE networks (
+  generation INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, sha256 BLOB NOT NULL,
+  size INTEGER NOT NULL, state TEXT NOT NULL, created INTEGER NOT NULL, rating REAL
+) STRICT;
+
+CREATE TABLE workers (
+  id BLOB PRIMARY KEY, is_trainer INTEGER NOT NULL, sequence INTEGER NOT NULL, lease_end INTEGER
+) STRICT, WITHOUT ROWID;
+CREATE INDEX workers_by_lease ON workers (lease_end) WHERE lease_end IS NOT NULL;
+
+CREATE TABLE matches (
+  id INTEGER PRIMARY KEY, kind TEXT NOT NULL, candidate INTEGER NOT NULL REFERENCES networks,
+  opponent INTEGER NOT NULL REFERENCES networks, games INTEGER NOT NULL, threshold REAL NOT NULL,
+  wins INTEGER NOT NULL, losses INTEGER NOT NULL, draws INTEGER NOT NULL,
+  opened INTEGER NOT NULL, closed INTEGER
+) STRICT;
+
+CREATE TABLE jobs (
+  id BLOB PRIMARY KEY, kind TEXT NOT NULL, number INTEGER NOT NULL,
+  match_id INTEGER REFERENCES matches, black INTEGER NOT NULL REFERENCES networks,
+  white INTEGER NOT NULL REFERENCES networks, holdout INTEGER NOT NULL, state TEXT NOT NULL,
+  worker BLOB, epoch INTEGER NOT NULL, progress INTEGER NOT NULL, advanced INTEGER NOT NULL,
+  advanced_at INTEGER NOT NULL, files INTEGER NOT NULL, strikes INTEGER NOT NULL, last_striker BLOB
+) STRICT, WITHOUT ROWID;
+CREATE INDEX jobs_waiting ON jobs (match_id IS NULL, progress DESC, number)
+  WHERE state = 'waiting' AND kind <> 'train';
+CREATE INDEX jobs_leased ON jobs (worker, number) WHERE state = 'leased';
+CREATE INDEX jobs_by_match ON jobs (match_id) WHERE match_id IS NOT NULL;
+CREATE UNIQUE INDEX one_open_train_job ON jobs (kind)
+  WHERE kind = 'train' AND state IN ('waiting', 'leased');
+CREATE TABLE job_contents (
+  id BLOB PRIMARY KEY REFERENCES jobs ON DELETE CASCADE, bytes BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE games (
+  serial INTEGER PRIMARY KEY, id BLOB NOT NULL UNIQUE, number INTEGER NOT NULL,
+  match_id INTEGER REFERENCES matches, black INTEGER NOT NULL REFERENCES networks,
+  white INTEGER NOT NULL REFERENCES networks, holdout INTEGER NOT NULL, moves INTEGER NOT NULL,
+  targets INTEGER NOT NULL, authors INTEGER NOT NULL, black_points REAL NOT NULL,
+  uploader BLOB NOT NULL, finished INTEGER NOT NULL, sha256 BLOB NOT NULL
+) STRICT;
+CREATE INDEX games_by_match ON games (match_id, black);
+CREATE TABLE game_records (
+  serial INTEGER PRIMARY KEY REFERENCES games, bytes BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE trainings (
+  job BLOB PRIMARY KEY REFERENCES jobs, generation INTEGER NOT NULL, opened INTEGER NOT NULL,
+  games INTEGER NOT NULL, targets INTEGER NOT NULL, last_game INTEGER NOT NULL,
+  shard_seconds REAL NOT NULL, report BLOB, result TEXT, refusal TEXT
+) STRICT;
+CREATE UNIQUE INDEX good_trainings ON trainings (generation) WHERE result IS NOT NULL;
+)sql"};
+
+constexpr int kVersion = static_cast<int>(kMigrations.size());
+
+}  // namespace
+
+bool prepare_schema(Database& database, Access access, const std::filesystem::path& path) {
+  const int version = database.value<int>("PRAGMA user_version");
+  const bool is_blank = database.value<int>("SELECT count(*) FROM sqlite_schema") == 0;
+  if (!is_blank && database.value<int>("PRAGMA application_id") != kApplicationId) {
+    throw Error("{} is not the database of a Rengo run; check the path", path.string());
+  }
+  if (version < 0 || version > kVersion) {
+    throw Error("{} has version {}, and this program reads up to {}; use a newer Rengo",
+                path.string(), version, kVersion);
+  }
+  if (access == Access::read_only) {
+    if (is_blank || version == kVersion) return !is_blank;
+    throw Error("{} is from an older Rengo; 'rengo-server start' upgrades it", path.string());
+  }
+  database.execute(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+      "PRAGMA journal_size_limit = 67108864;");
+  for (int from = version; from < kVersion; ++from) {
+    database.execute(
+        fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT;",
+                    kMigrations[from], kApplicationId, from + 1));
+  }
+  return true;
+}
+
+}  // namespace rengo::server

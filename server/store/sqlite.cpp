@@ -1,0 +1,128 @@
+#include "server/store/sqlite.h"
+
+#include <sqlite3.h>
+
+namespace rengo::server {
+namespace {
+
+constexpr int kBusyTimeoutMilliseconds = 10000;
+
+[[noreturn]] void fail(sqlite3* connection, std::string_view path) {
+  const int code = sqlite3_errcode(connection);
+  const bool is_damage = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+  throw Error("the database {} failed: {}; {}", path, sqlite3_errmsg(connection),
+              is_damage ? "restore it from a backup" : "check its permissions and the free space");
+}
+
+void require_ok(sqlite3* connection, int code) {
+  if (code != SQLITE_OK) fail(connection, sqlite3_db_filename(connection, "main"));
+}
+
+void require_ok(sqlite3_stmt* statement, int code) {
+  require_ok(sqlite3_db_handle(statement), code);
+}
+
+// SQLite takes a null pointer for NULL, not for an empty value.
+const char* data_of(std::string_view bytes) {
+  return bytes.empty() ? "" : bytes.data();
+}
+
+}  // namespace
+
+void Statement::Reset::operator()(sqlite3_stmt* statement) const {
+  sqlite3_reset(statement);
+  sqlite3_clear_bindings(statement);
+}
+
+bool Statement::step() {
+  const int code = sqlite3_step(statement_.get());
+  column_ = 0;
+  if (code != SQLITE_ROW && code != SQLITE_DONE) require_ok(statement_.get(), code);
+  return code == SQLITE_ROW;
+}
+
+void Statement::bind_null() {
+  require_ok(statement_.get(), sqlite3_bind_null(statement_.get(), ++parameter_));
+}
+
+void Statement::bind_integer(std::int64_t value) {
+  require_ok(statement_.get(), sqlite3_bind_int64(statement_.get(), ++parameter_, value));
+}
+
+void Statement::bind_real(double value) {
+  require_ok(statement_.get(), sqlite3_bind_double(statement_.get(), ++parameter_, value));
+}
+
+// NOLINTBEGIN(performance-no-int-to-ptr): SQLITE_TRANSIENT is such a cast.
+void Statement::bind_text(std::string_view text) {
+  require_ok(statement_.get(), sqlite3_bind_text64(statement_.get(), ++parameter_, data_of(text),
+                                                   text.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
+}
+
+void Statement::bind_blob(std::string_view bytes) {
+  require_ok(statement_.get(), sqlite3_bind_blob64(statement_.get(), ++parameter_, data_of(bytes),
+                                                   bytes.size(), SQLITE_TRANSIENT));
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+bool Statement::skip_null() {
+  if (sqlite3_column_type(statement_.get(), column_) != SQLITE_NULL) return false;
+  ++column_;
+  return true;
+}
+
+std::int64_t Statement::read_integer() {
+  return sqlite3_column_int64(statement_.get(), column_++);
+}
+
+double Statement::read_real() {
+  return sqlite3_column_double(statement_.get(), column_++);
+}
+
+std::string_view Statement::read_bytes() {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column_));
+  return {data, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column_++))};
+}
+
+void Database::Close::operator()(sqlite3* connection) const {
+  sqlite3_close(connection);
+}
+
+void Database::Close::operator()(sqlite3_stmt* statement) const {
+  sqlite3_finalize(statement);
+}
+
+Database::Database(const std::filesystem::path& path, Access access) {
+  const int flags = access == Access::read_only ? SQLITE_OPEN_READONLY
+                                                : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  sqlite3* connection = nullptr;
+  // Absolute, because SQLite reads a name that starts with "file:" as a URI.
+  const int code =
+      sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &connection, flags, nullptr);
+  connection_.reset(connection);
+  if (code != SQLITE_OK) fail(connection, path.string());
+  sqlite3_busy_timeout(connection, kBusyTimeoutMilliseconds);
+}
+
+void Database::execute(const std::string& script) {
+  require_ok(connection_.get(),
+             sqlite3_exec(connection_.get(), script.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Database::roll_back() noexcept {
+  // It fails only if an error has ended the transaction already.
+  sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+sqlite3_stmt* Database::prepare(const std::string& sql) {
+  auto& statement = prepared_[sql];
+  if (!statement) {
+    sqlite3_stmt* fresh = nullptr;
+    require_ok(connection_.get(), sqlite3_prepare_v3(connection_.get(), sql.c_str(), -1,
+                                                     SQLITE_PREPARE_PERSISTENT, &fresh, nullptr));
+    statement.reset(fresh);
+  }
+  return statement.get();
+}
+
+}  // namespace rengo::server

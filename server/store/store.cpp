@@ -1,0 +1,247 @@
+#include "server/store/store.h"
+
+#include "common/text.h"
+#include "server/store/schema.h"
+
+namespace rengo::server {
+namespace {
+
+template <typename Row>
+std::vector<std::string> columns_of() {
+  std::vector<std::string> names;
+  Row{}.fields([&](const char* name, auto& /*member*/) { names.emplace_back(name); });
+  return names;
+}
+
+std::string upsert_sql(std::string_view table, const std::vector<std::string>& columns) {
+  std::vector<std::string> updates;
+  for (std::size_t i = 1; i < columns.size(); ++i) {
+    updates.push_back(fmt::format("{0} = excluded.{0}", columns[i]));
+  }
+  return fmt::format("INSERT INTO {} ({}) VALUES ({}) ON CONFLICT ({}) DO UPDATE SET {}", table,
+                     join(columns, ", "), join(std::vector<std::string>(columns.size(), "?"), ", "),
+                     columns[0], join(updates, ", "));
+}
+
+template <typename Row, typename... Args>
+Statement select(Database& database, const char* clauses, const Args&... args) {
+  static const std::string head =
+      fmt::format("SELECT {} FROM {} ", join(columns_of<Row>(), ", "), Row::kTable);
+  return database.query(head + clauses, args...);
+}
+
+template <typename Row>
+std::optional<Row> next_row(Statement& statement) {
+  if (!statement.step()) return std::nullopt;
+  Row row;
+  row.fields([&](const char* /*name*/, auto& member) { statement.read(member); });
+  return row;
+}
+
+template <typename Row, typename... Args>
+std::optional<Row> first(Database& database, const char* clauses, const Args&... args) {
+  Statement statement = select<Row>(database, clauses, args...);
+  return next_row<Row>(statement);
+}
+
+template <typename Row, typename... Args>
+std::vector<Row> all(Database& database, const char* clauses, const Args&... args) {
+  Statement statement = select<Row>(database, clauses, args...);
+  std::vector<Row> rows;
+  while (auto row = next_row<Row>(statement)) rows.push_back(std::move(*row));
+  return rows;
+}
+
+NetworkRow required(std::optional<NetworkRow> network) {
+  if (!network) throw Error("the database lacks a network; restore it from a backup");
+  return std::move(*network);
+}
+
+}  // namespace
+
+Store::Transaction::Transaction(Store& store) : database_(&store.database_) {
+  database_->change(store.access_ == Access::read_only ? "BEGIN" : "BEGIN IMMEDIATE");
+}
+
+Store::Transaction::~Transaction() {
+  if (database_ != nullptr) database_->roll_back();
+}
+
+void Store::Transaction::commit() {
+  database_->change("COMMIT");
+  database_ = nullptr;
+}
+
+Store::Store(const std::filesystem::path& path, Access access)
+    : database_(path, access),
+      access_(access),
+      has_tables_(prepare_schema(database_, access, path)) {}
+
+template <typename Row>
+void Store::save(const Row& row) {
+  static const std::string sql = upsert_sql(Row::kTable, columns_of<Row>());
+  Statement statement = database_.query(sql);
+  Row(row).fields([&](const char* /*name*/, auto& member) { statement.bind(member); });
+  statement.step();
+}
+
+template void Store::save(const RunRow&);
+template void Store::save(const NetworkRow&);
+template void Store::save(const WorkerRow&);
+template void Store::save(const JobRow&);
+template void Store::save(const MatchRow&);
+template void Store::save(const TrainingRow&);
+
+std::optional<RunRow> Store::run() {
+  return has_tables_ ? first<RunRow>(database_, "") : std::nullopt;
+}
+
+NetworkRow Store::network(int generation) {
+  return required(find_network(generation));
+}
+
+std::optional<NetworkRow> Store::find_network(int generation) {
+  return first<NetworkRow>(database_, "WHERE generation = ?", generation);
+}
+
+std::optional<NetworkRow> Store::find_network(const std::string& name) {
+  return first<NetworkRow>(database_, "WHERE name = ?", name);
+}
+
+std::vector<NetworkRow> Store::newest_networks(int count) {
+  return all<NetworkRow>(database_, "ORDER BY generation DESC LIMIT ?", count);
+}
+
+NetworkRow Store::newest_rated_network() {
+  return required(
+      first<NetworkRow>(database_, "WHERE rating IS NOT NULL ORDER BY generation DESC LIMIT 1"));
+}
+
+std::optional<WorkerRow> Store::worker(const WorkerId& id) {
+  return first<WorkerRow>(database_, "WHERE id = ?", id);
+}
+
+std::vector<WorkerRow> Store::workers_expired_by(WallTime time) {
+  return all<WorkerRow>(database_, "WHERE lease_end < ?", time);
+}
+
+int Store::players_with_a_lease(WallTime now) {
+  return database_.value<int>(
+      "SELECT count(*) FROM workers WHERE lease_end >= ? AND NOT is_trainer", now);
+}
+
+void Store::restart_leases(WallTime now, WallTime end) {
+  database_.change("UPDATE workers SET lease_end = ? WHERE lease_end > 0", end);
+  database_.change("UPDATE jobs SET advanced_at = ? WHERE state = 'leased'", now);
+}
+
+std::optional<JobRow> Store::job(const JobId& id) {
+  return first<JobRow>(database_, "WHERE id = ?", id);
+}
+
+std::vector<JobRow> Store::jobs_leased_to(const WorkerId& worker) {
+  return all<JobRow>(
+      database_, "WHERE state = 'leased' AND worker = ? ORDER BY match_id IS NULL, number", worker);
+}
+
+std::vector<JobRow> Store::waiting_games(int count) {
+  return all<JobRow>(database_,
+                     "WHERE state = 'waiting' AND kind <> 'train' "
+                     "ORDER BY match_id IS NULL, progress DESC, number LIMIT ?",
+                     count);
+}
+
+std::vector<JobRow> Store::jobs_of_match(int match_id) {
+  return all<JobRow>(database_, "WHERE match_id = ?", match_id);
+}
+
+std::vector<JobRow> Store::open_jobs() {
+  return all<JobRow>(database_, "WHERE state IN ('waiting', 'leased')");
+}
+
+std::optional<JobRow> Store::open_train_job() {
+  return first<JobRow>(database_, "WHERE kind = 'train' AND state IN ('waiting', 'leased')");
+}
+
+std::string Store::job_content(const JobId& id) {
+  return database_.value<std::string>("SELECT bytes FROM job_contents WHERE id = ?", id);
+}
+
+void Store::save_job_content(const JobId& id, std::string bytes) {
+  database_.change("REPLACE INTO job_contents VALUES (?, ?)", id, Binary{std::move(bytes)});
+}
+
+void Store::drop_job_content(const JobId& id) {
+  database_.change("DELETE FROM job_contents WHERE id = ?", id);
+}
+
+void Store::add_game(GameRow game, std::string record) {
+  game.serial = last_game_serial() + 1;
+  save(game);
+  database_.change("INSERT INTO game_records VALUES (?, ?)", game.serial,
+                   Binary{std::move(record)});
+  database_.change("DELETE FROM jobs WHERE id = ?", game.id);
+}
+
+std::optional<GameRow> Store::game(const JobId& id) {
+  return first<GameRow>(database_, "WHERE id = ?", id);
+}
+
+std::string Store::game_record(std::int64_t serial) {
+  return database_.value<std::string>("SELECT bytes FROM game_records WHERE serial = ?", serial);
+}
+
+std::int64_t Store::last_game_serial() {
+  return database_.value<std::int64_t>("SELECT coalesce(max(serial), 0) FROM games");
+}
+
+std::vector<GameRow> Store::games_of_match(int match_id) {
+  return all<GameRow>(database_, "WHERE match_id = ?", match_id);
+}
+
+std::vector<GameRow> Store::games_after(std::int64_t serial, int count) {
+  return all<GameRow>(database_, "WHERE serial > ? ORDER BY serial LIMIT ?", serial, count);
+}
+
+GameAverages Store::self_play_averages_after(std::int64_t serial) {
+  Statement statement = database_.query(
+      "SELECT avg(black_points), avg(moves) FROM games NOT INDEXED "
+      "WHERE serial > ? AND match_id IS NULL",
+      serial);
+  statement.step();
+  return {statement.next<double>(), statement.next<double>()};
+}
+
+void Store::visit_self_play_games(const std::function<bool(const GameRow&)>& visit) {
+  Statement statement =
+      select<GameRow>(database_, "WHERE match_id IS NULL ORDER BY black DESC, serial DESC");
+  while (const auto game = next_row<GameRow>(statement)) {
+    if (!visit(*game)) break;
+  }
+}
+
+std::optional<MatchRow> Store::last_match() {
+  return first<MatchRow>(database_, "ORDER BY id DESC LIMIT 1");
+}
+
+std::optional<TrainingRow> Store::training(const JobId& job) {
+  return first<TrainingRow>(database_, "WHERE job = ?", job);
+}
+
+std::optional<TrainingRow> Store::last_good_training() {
+  return first<TrainingRow>(database_, "WHERE result IS NOT NULL ORDER BY generation DESC LIMIT 1");
+}
+
+std::vector<std::string> Store::damage() {
+  std::vector<std::string> findings;
+  for (Statement pages = database_.query("PRAGMA integrity_check"); pages.step();) {
+    if (auto text = pages.next<std::string>(); text != "ok") findings.push_back(std::move(text));
+  }
+  for (Statement links = database_.query("PRAGMA foreign_key_check"); links.step();) {
+    findings.push_back(
+        fmt::format("a row of {} refers to one that is gone", links.next<std::string>()));
+  }
+  return findings;
+}
+
+}  // namespace rengo::server

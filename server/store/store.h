@@ -1,0 +1,96 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/store/sqlite.h"
+#include "server/store/tables.h"
+
+namespace rengo::server {
+
+struct GameAverages {
+  double black_points = 0;
+  double moves = 0;
+};
+
+// A run's database. One thread at a time; another thread opens a read-only Store of its own.
+class Store {
+ public:
+  // Rolls back unless it is committed. On a read-only Store it is one unchanging view.
+  class Transaction {
+   public:
+    explicit Transaction(Store& store);
+    Transaction(const Transaction&) = delete;
+    Transaction& operator=(const Transaction&) = delete;
+    ~Transaction();
+
+    // The changes are on disk when this returns.
+    void commit();
+
+   private:
+    Database* database_;
+  };
+
+  Store(const std::filesystem::path& path, Access access);
+
+  // Inserts the row, or replaces the one with its key.
+  template <typename Row>
+  void save(const Row& row);
+
+  // Nothing until the run has been created.
+  std::optional<RunRow> run();
+
+  NetworkRow network(int generation);
+  std::optional<NetworkRow> find_network(int generation);
+  std::optional<NetworkRow> find_network(const std::string& name);
+  std::vector<NetworkRow> newest_networks(int count);
+  NetworkRow newest_rated_network();
+
+  std::optional<WorkerRow> worker(const WorkerId& id);
+  std::vector<WorkerRow> workers_expired_by(WallTime time);
+  int players_with_a_lease(WallTime now);
+  // Every running lease lasts until `end`, and every leased job counts as active at `now`.
+  void restart_leases(WallTime now, WallTime end);
+
+  std::optional<JobRow> job(const JobId& id);
+  std::vector<JobRow> jobs_leased_to(const WorkerId& worker);
+  // Match games first, and the most advanced first.
+  std::vector<JobRow> waiting_games(int count);
+  std::vector<JobRow> jobs_of_match(int match_id);
+  std::vector<JobRow> open_jobs();
+  std::optional<JobRow> open_train_job();
+  // A game's record so far, or a train job's task.
+  std::string job_content(const JobId& id);
+  void save_job_content(const JobId& id, std::string bytes);
+  void drop_job_content(const JobId& id);
+
+  // Gives the game its serial, and puts it in the place of its job.
+  void add_game(GameRow game, std::string record);
+  std::optional<GameRow> game(const JobId& id);
+  std::string game_record(std::int64_t serial);
+  std::int64_t last_game_serial();
+  std::vector<GameRow> games_of_match(int match_id);
+  // In the order of arrival.
+  std::vector<GameRow> games_after(std::int64_t serial, int count);
+  GameAverages self_play_averages_after(std::int64_t serial);
+  // From the newest network's newest game backwards, for as long as `visit` returns true.
+  void visit_self_play_games(const std::function<bool(const GameRow&)>& visit);
+
+  std::optional<MatchRow> last_match();
+
+  std::optional<TrainingRow> training(const JobId& job);
+  std::optional<TrainingRow> last_good_training();
+
+  // What SQLite finds wrong with its pages, indexes and references.
+  std::vector<std::string> damage();
+
+ private:
+  Database database_;
+  Access access_;
+  bool has_tables_;
+};
+
+}  // namespace rengo::server

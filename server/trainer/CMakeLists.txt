@@ -1,2 +1,2 @@
-rengo_library(rengo_trainer PUBLIC rengo_protocol)
+rengo_library(rengo_trainer PUBLIC rengo_protocol PRIVATE ${CMAKE_DL_LIBS})
 add_subdirectory(torch)

@@ -1,3 +1,6 @@
 if(RENGO_SERVER)
   add_subdirectory(shards)
 endif()
+if(RENGO_TRAINER)
+  add_subdirectory(trainer)
+endif()

@@ -1,7 +1,8 @@
 # The package edits CMAKE_CXX_FLAGS and more, which reaches no further than this folder.
 find_package(Torch REQUIRED)
 
-# Imported targets' headers count as system headers. The package's own libraries carry the
-# --no-as-needed without which the linker would drop CUDA silently.
-rengo_library(rengo_trainer_torch PUBLIC rengo_trainer PRIVATE ${TORCH_LIBRARIES} ${CMAKE_DL_LIBS})
+# Imported targets' headers count as system headers, and the package's libraries carry the
+# --no-as-needed without which the linker would drop CUDA silently. libtorch 2 brings the headers
+# of another fmt, which hide ours here: this library must not format text.
+rengo_library(rengo_trainer_torch PUBLIC rengo_trainer PRIVATE ${TORCH_LIBRARIES})
 rengo_program(rengo-trainer rengo_trainer_torch)

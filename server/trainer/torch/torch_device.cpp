@@ -18,9 +18,9 @@
 #include "common/error.h"
 #include "common/process.h"
 #include "engine/backend/cpu/flush_denormals.h"
+#include "server/trainer/host.h"
 #include "server/trainer/layout.h"
 #include "server/trainer/torch/forward.h"
-#include "server/trainer/torch/host.h"
 
 namespace rengo::trainer {
 namespace {
@@ -264,19 +264,18 @@ std::unique_ptr<TrainingDevice> open_torch_device(const DeviceOptions& options) 
   at::set_num_threads(threads);
   use_one_blas_thread();
   keep_freed_memory();
-  const auto named = [](const std::string& device, const std::string& detail) {
-    return fmt::format("{} ({}, libtorch {}.{})", device, detail, TORCH_VERSION_MAJOR,
-                       TORCH_VERSION_MINOR);
-  };
+  const std::string library = ", libtorch " + std::to_string(TORCH_VERSION_MAJOR) + "." +
+                              std::to_string(TORCH_VERSION_MINOR) + ")";
   if (!gpu) {
-    const std::string detail = fmt::format("{} thread{}", threads, threads == 1 ? "" : "s");
-    return std::make_unique<TorchDevice>(at::kCPU, named("cpu", detail));
+    const std::string count = std::to_string(threads) + (threads == 1 ? " thread" : " threads");
+    return std::make_unique<TorchDevice>(at::kCPU, "cpu (" + count + library);
   }
   at::globalContext().setBenchmarkCuDNN(true);
   at::globalContext().setAllowTF32CuDNN(options.tf32);
   at::globalContext().setAllowTF32CuBLAS(options.tf32);
   const at::Device device(at::kCUDA, static_cast<at::DeviceIndex>(*gpu));
-  return std::make_unique<TorchDevice>(device, named(device.str(), options.tf32 ? "tf32" : "fp32"));
+  return std::make_unique<TorchDevice>(
+      device, device.str() + (options.tf32 ? " (tf32" : " (fp32") + library);
 }
 
 }  // namespace rengo::trainer

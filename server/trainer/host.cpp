@@ -1,4 +1,4 @@
-#include "server/trainer/torch/host.h"
+#include "server/trainer/host.h"
 
 #include <dlfcn.h>
 

@@ -1,0 +1,1 @@
+rengo_test(trainer_test rengo_trainer_torch rengo_backend_cpu)

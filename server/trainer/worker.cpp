@@ -29,6 +29,8 @@ constexpr int kRenewalsPerLease = 4;
 constexpr Duration kRenewalTimeout = std::chrono::seconds{15};
 // Whoever sent the signal is waiting, and the lease would end by itself anyway.
 constexpr Duration kHandBackTimeout = std::chrono::seconds{2};
+// After that the server's own copy is damaged, and a failed job gets fresh shards.
+constexpr int kMaxWrongHashes = 3;
 constexpr std::size_t kMaxFailureBytes = 1000;
 
 // False if a stop cut it short.
@@ -144,7 +146,15 @@ class Worker {
 
   std::string download(const protocol::FileInfo& file, const std::stop_token& stop) {
     if (file.sha256 == last_state_hash_) return last_state_;
-    return patiently(stop, [&] { return api_.download(file, {stop}); });
+    int wrong_hashes = 0;
+    return patiently(stop, [&] {
+      try {
+        return api_.download(file, {stop});
+      } catch (const protocol::WrongHashError& error) {
+        if (++wrong_hashes < kMaxWrongHashes) throw;
+        throw Error("{}", error.what());
+      }
+    });
   }
 
   // Renews until `done`. False if the job is no longer this trainer's.

@@ -152,6 +152,12 @@ TEST_F(Worker, ReportsAShardThatTheServerLacks) {
   EXPECT_THAT(reports.at(0).failure.value(), HasSubstr("the server says no"));
 }
 
+TEST_F(Worker, ReportsAShardThatAlwaysHasTheWrongHash) {
+  job.files.at(job.task.shards[0].sha256).back() ^= 1;
+  work();
+  EXPECT_THAT(reports.at(0).failure.value(), HasSubstr("wrong hash"));
+}
+
 TEST_F(Worker, AbandonsAJobThatIsReleased) {
   const TrainTask short_task = job.task;
   make_job_endless();

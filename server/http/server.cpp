@@ -38,6 +38,10 @@ constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 
 template <typename Body>
 struct Outgoing {
+  // The serializer notes a file's size when it is made, so the body must be whole by then.
+  explicit Outgoing(typename Body::value_type body)
+      : message(std::piecewise_construct, std::make_tuple(std::move(body))) {}
+
   http::response<Body> message;
   http::response_serializer<Body> serializer{message};
 };
@@ -126,23 +130,23 @@ class Connection : public std::enable_shared_from_this<Connection> {
       response = problem(error);
     }
     if (response.file.empty()) return send(std::move(response));
-    auto out = std::make_shared<Outgoing<http::file_body>>();
+    http::file_body::value_type file;
     error_code error;
-    out->message.body().open(response.file.c_str(), beast::file_mode::scan, error);
+    file.open(response.file.c_str(), beast::file_mode::scan, error);
     if (error) {
       return send(problem(Error("cannot read {}: {}", response.file.string(), error.message())));
     }
-    start_writing(out, response.status, "application/octet-stream");
+    start_writing<http::file_body>(std::move(file), response.status, "application/octet-stream");
   }
 
   void send(Response response) {
-    auto out = std::make_shared<Outgoing<http::string_body>>();
-    if (parser_->get().method() != http::verb::head) out->message.body() = std::move(response.json);
-    start_writing(out, response.status, "application/json");
+    if (parser_->get().method() == http::verb::head) response.json.clear();
+    start_writing<http::string_body>(std::move(response.json), response.status, "application/json");
   }
 
   template <typename Body>
-  void start_writing(const std::shared_ptr<Outgoing<Body>>& out, int status, const char* type) {
+  void start_writing(typename Body::value_type body, int status, const char* type) {
+    const auto out = std::make_shared<Outgoing<Body>>(std::move(body));
     out->message.result(status);
     out->message.set(http::field::content_type, type);
     out->message.set("X-Content-Type-Options", "nosniff");

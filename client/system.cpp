@@ -9,12 +9,16 @@
 #include <cerrno>
 #include <csignal>
 
+#include "common/clock.h"
 #include "common/command.h"
 #include "common/error.h"
 #include "common/log.h"
 
 namespace rengo::client {
 namespace {
+
+// timeout(1) signals its child and then the whole group, which is one request and not two.
+constexpr Duration kEchoTime{50};
 
 const Doorbell& stop_doorbell() {
   // Never destroyed: a signal may come while the process exits.
@@ -23,8 +27,12 @@ const Doorbell& stop_doorbell() {
 }
 
 void on_stop_signal(int /*number*/) {
-  static std::atomic_flag seen;
-  if (seen.test_and_set()) _exit(kExitFailed);
+  static constinit std::atomic<Duration::rep> first_at = 0;
+  const Duration::rep now = steady_now().time_since_epoch().count();
+  if (Duration::rep first = 0; !first_at.compare_exchange_strong(first, now)) {
+    if (Duration(now - first) > kEchoTime) _exit(kExitFailed);
+    return;
+  }
   const int interrupted_errno = errno;
   stop_doorbell().ring();
   errno = interrupted_errno;

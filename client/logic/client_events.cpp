@@ -138,6 +138,11 @@ void Client::on(const event::Uploaded& uploaded) {
   for (const protocol::Receipt& receipt : uploaded.reply.receipts)
     holdings_.forget(receipt.id, out_);
   call_succeeded(upload_lane_, now_ + kUploadInterval);
+  if (deliveries_.was_refused_twice()) {
+    on(
+        event::Fault{"the server has refused the same game twice; check that this is the server's "
+                     "version of Rengo"});
+  }
 }
 
 void Client::on(const event::UploadFailed& failed) {

@@ -7,6 +7,7 @@ namespace {
 
 // Small enough for a slow uplink to send within a call's deadline.
 constexpr std::size_t kMaxUploadBytes = 2 * kMiB;
+constexpr std::size_t kMaxRememberedRefusals = protocol::kMaxJobsPerWorker;
 
 }  // namespace
 
@@ -88,6 +89,8 @@ bool Deliveries::on_receipts(const protocol::UploadReply& reply, Actions& out) {
     if (entry.is_own) ++acknowledged_;
     if (receipt.verdict == protocol::Verdict::refused) {
       ++counts_.refused;
+      if (refused_.size() == kMaxRememberedRefusals) refused_.clear();
+      if (!refused_.insert(receipt.id).second) refused_twice_ = true;
       out.emplace_back(action::SetGameAside{{receipt.id, std::move(entry.record)}, receipt.reason});
     } else {
       ++(receipt.verdict == protocol::Verdict::stored ? counts_.stored : counts_.superseded);

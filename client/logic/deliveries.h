@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 
 #include "client/logic/events.h"
 #include "client/logic/lane.h"
@@ -37,6 +38,9 @@ class Deliveries {
   // The cause may be a proxy's limit on size, which nothing reports reliably.
   void on_upload_failed();
 
+  // A job came back after a refusal, and was refused again. It would go on so for ever.
+  bool was_refused_twice() const { return refused_twice_; }
+
   bool contains(const JobId& id) const { return games_.contains(id); }
   int size() const { return static_cast<int>(games_.size()); }
   int unsaved() const;
@@ -62,6 +66,8 @@ class Deliveries {
   std::int64_t finished_ = 0;
   std::int64_t acknowledged_ = 0;
   Counts counts_;
+  std::set<JobId> refused_;
+  bool refused_twice_ = false;
 };
 
 }  // namespace rengo::client

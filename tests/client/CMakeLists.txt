@@ -1,0 +1,1 @@
+rengo_test(client_test rengo_client)

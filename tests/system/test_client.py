@@ -1,0 +1,322 @@
+"""rengo-client against a real rengo-server."""
+
+import base64
+import hashlib
+import http.server
+import json
+import os
+import signal
+import struct
+import threading
+import urllib.request
+import zlib
+
+import pytest
+from programs import free_port, wait_until
+
+
+class Server:
+    def __init__(self, rengo, name="run"):
+        self.rengo = rengo
+        self.folder = rengo.folder / name
+        self.address = f"127.0.0.1:{free_port()}"
+        self.url = f"http://{self.address}"
+
+    def start(self, *flags):
+        self.running = self.rengo.start(
+            "server",
+            "start",
+            self.folder,
+            "--preset",
+            "tiny",
+            "--no-trainer",
+            "--listen",
+            self.address,
+            "--set",
+            "self_play.visits=4, network.blocks=1",
+            *flags,
+        )
+        self.running.wait_for_log("listening on")
+        return self
+
+    def status(self):
+        return self.rengo.json("server", "status", self.folder)
+
+
+def client(url, state="state", *flags):
+    return (
+        "client",
+        "--server",
+        url,
+        "--state-dir",
+        state,
+        "--backend",
+        "cpu",
+        "--threads",
+        2,
+        "--nice",
+        0,
+        *flags,
+    )
+
+
+def outbox(rengo, state="state"):
+    return list((rengo.folder / state).glob("runs/*/outbox/*"))
+
+
+def networks(rengo, state="state"):
+    return list((rengo.folder / state).glob("networks/*"))
+
+
+class Relay(http.server.ThreadingHTTPServer):
+    """Stands between a client and the server. alter(path, body) may change each reply."""
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0))) or None
+            path = self.server.redirect(self.path)
+            request = urllib.request.Request(
+                self.server.target + path, body, {"Content-Type": "application/json"}
+            )
+            self.server.requests.append((self.path, body))
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+                request
+            ) as reply:
+                answer = self.server.alter(self.path, reply.read())
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(answer)))
+            self.end_headers()
+            self.wfile.write(answer)
+
+        do_POST = do_GET
+
+        def log_message(self, *_):
+            pass
+
+    def __init__(self, target):
+        super().__init__(("127.0.0.1", 0), self.Handler)
+        self.target = target
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.requests = []
+        self.redirect = lambda path: path
+        self.alter = lambda path, body: body
+
+
+@pytest.fixture
+def server(rengo):
+    return Server(rengo).start()
+
+
+@pytest.fixture
+def relay(server):
+    with Relay(server.url) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield running
+        running.shutdown()
+
+
+def test_max_games_plays_exactly_that_many(rengo, server):
+    log = rengo.run(*client(server.url, "state", "-g", 4, "--max-games", 11)).stderr
+    status = server.status()
+    assert (status["games"], status["games_resumed"]) == (11, 0)
+    assert f"playing with network {status['best']['name']}" in log
+    assert "finished 11 games" in log and "11 stored" in log
+    assert "warning" not in log
+    assert outbox(rengo) == []
+    rengo.run("server", "check", server.folder)
+
+
+def test_a_network_is_fetched_once_and_again_if_damaged(rengo, server, relay):
+    def downloads_after_a_game():
+        rengo.run(*client(relay.url, "state", "--max-games", 1))
+        return sum("/files/" in path for path, _ in relay.requests)
+
+    assert [downloads_after_a_game(), downloads_after_a_game()] == [1, 1]
+    [cached] = networks(rengo)
+    cached.write_bytes(cached.read_bytes()[:1000])
+    assert downloads_after_a_game() == 2
+    assert hashlib.sha256(cached.read_bytes()).hexdigest() == server.status()["best"]["sha256"]
+
+
+def test_waits_for_a_server_that_is_down(rengo):
+    server = Server(rengo)
+    waiting = rengo.start(*client(server.url, "state", "--max-games", 3))
+    waiting.wait_for_log("waiting for the server")
+    server.start()
+    assert waiting.wait() == 0
+    assert server.status()["games"] == 3
+    assert waiting.log().count("warning") == 1
+
+
+def test_plays_on_after_the_server_is_killed_and_restarted(rengo, server):
+    playing = rengo.start(*client(server.url, "state", "-g", 4))
+    wait_until(lambda: server.status()["games"] > 0, "a game")
+    server.running.stop(signal.SIGKILL)
+    playing.wait_for_log("waiting for the server")
+    before = server.status()["games"]
+    server.start()
+    wait_until(lambda: server.status()["games"] > before + 10, "more games")
+    assert playing.stop() == 0
+    assert f"finished {server.status()['games']} games" in playing.log()
+    assert outbox(rengo) == []
+
+
+def test_games_without_a_receipt_are_uploaded_at_the_next_start(rengo, server, relay):
+    # Like a proxy that answers every upload with a page of its own.
+    relay.redirect = lambda path: "/api/v1/run" if path.endswith("/games") else path
+    first = rengo.start(*client(relay.url, "state", "--max-games", 4))
+    wait_until(lambda: sum(f.suffix == ".game" for f in outbox(rengo)) == 4, "four saved games")
+    first.stop(signal.SIGKILL)
+    assert server.status()["games"] == 0
+    damaged = outbox(rengo)[0]
+    damaged.write_bytes(damaged.read_bytes()[:-3])
+
+    log = rengo.run(*client(server.url, "state", "--max-games", 1)).stderr
+    assert damaged.name in log
+    assert (damaged.parent.parent / "set-aside" / damaged.name).exists()
+    assert server.status()["games"] == 4
+    assert outbox(rengo) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_another_client_finishes_what_a_signal_hands_back(rengo, number):
+    server = Server(rengo).start("--set", "self_play.visits=100")
+    first = rengo.start(*client(server.url, "first", "-g", 8))
+    wait_until(lambda: server.status()["games"] > 0, "a game")
+    assert first.stop(number) == 0
+    handed_back = int(first.log().split(" handed back unfinished")[0].split()[-1])
+    before = server.status()
+    assert before["games_resumed"] == 0
+
+    rengo.run(*client(server.url, "second", "--max-games", handed_back))
+    after = server.status()
+    assert after["games"] == before["games"] + handed_back
+    assert 0 < after["games_resumed"] <= handed_back
+    rengo.run("server", "check", server.folder)
+
+
+@pytest.mark.parametrize("signals", [1, 2])
+def test_a_server_that_hangs_does_not_keep_it(rengo, server, signals):
+    playing = rengo.start(*client(server.url))
+    playing.wait_for_log("playing with network")
+    server.running.process.send_signal(signal.SIGSTOP)
+    try:
+        playing.process.terminate()
+        playing.wait_for_log("stopping")
+        if signals == 2:
+            wait_until(
+                lambda: playing.process.terminate() or playing.process.poll() is not None, "the end"
+            )
+        assert playing.wait() == signals - 1
+        assert ("finished" in playing.log()) == (signals == 1)
+    finally:
+        server.running.process.send_signal(signal.SIGCONT)
+
+
+def test_a_finished_run_ends_it(rengo):
+    server = Server(rengo)
+    playing = rengo.start(*client(server.url, "state", "-g", 2))
+    server.start("--minutes", 0.05, "--set", "stop.notice_seconds=300, lease.seconds=3")
+    assert playing.wait() == 0
+    assert "the run is finished" in playing.log()
+    assert outbox(rengo) == []
+    server.running.stop()
+
+
+def test_another_run_at_the_address_gets_none_of_its_games(rengo, server):
+    playing = rengo.start(*client(server.url, "state", "-g", 2))
+    playing.wait_for_log("playing with network")
+    server.running.stop(signal.SIGKILL)
+    wait_until(lambda: outbox(rengo), "a saved game")
+    server.folder = rengo.folder / "other"
+    server.start()
+    assert playing.wait() == 1
+    assert "another run has the server's address" in playing.log()
+    kept = outbox(rengo)
+    rengo.run(*client(server.url, "state", "--max-games", 1))
+    assert server.status()["games"] == 1
+    assert kept and outbox(rengo) == kept
+
+
+def test_a_wrong_hash_is_an_error_and_damages_nothing(rengo, server, relay):
+    relay.alter = lambda path, body: (
+        body[:-1] + bytes([body[-1] ^ 1]) if "/files/" in path else body
+    )
+    log = rengo.run(*client(relay.url, "state", "--max-games", 2), status=1).stderr
+    assert "giving up on network" in log and "wrong hash" in log
+    assert networks(rengo) == []
+    assert [job["hand_back"] for job in json.loads(relay.requests[-1][1])["held"]] == [True, True]
+    rengo.run(*client(server.url, "state", "--max-games", 2))
+    assert server.status()["games"] == 2
+
+
+def truncated(network):
+    return network[: len(network) // 2]
+
+
+def overflowing(network):
+    start = 8 + int.from_bytes(network[:8], "little")
+    return network[:start] + struct.pack("<f", 1e18) * ((len(network) - start) // 4)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"), [(truncated, "cannot load network"), (overflowing, "the device failed")]
+)
+def test_an_unusable_network_ends_it_after_a_hand_back(rengo, server, relay, spoil, message):
+    rengo.run("server", "export-network", server.folder, "best", "-o", "best")
+    whole = (rengo.folder / "best").read_bytes()
+    spoilt = spoil(whole)
+    real, fake = hashlib.sha256(whole), hashlib.sha256(spoilt)
+
+    def with_fake_hash(record):
+        # The job is the first chunk, after 10 bytes of header, and ends in its CRC-32.
+        chunk = base64.b64decode(record)[10:-4].replace(real.digest(), fake.digest())
+        whole_record = (
+            base64.b64decode(record)[:10] + chunk + zlib.crc32(chunk).to_bytes(4, "little")
+        )
+        return base64.b64encode(whole_record).decode()
+
+    def alter(path, body):
+        if not path.endswith("/lease"):
+            return spoilt if "/files/" in path else body
+        reply = json.loads(body.decode().replace(real.hexdigest(), fake.hexdigest()))
+        for job in reply["jobs"]:
+            job["record"] = with_fake_hash(job["record"])
+        return json.dumps(reply).encode()
+
+    relay.redirect = lambda path: path.replace(fake.hexdigest(), real.hexdigest())
+    relay.alter = alter
+    log = rengo.run(*client(relay.url, "state", "--max-games", 2), status=1).stderr
+    assert message in log and "2 handed back" in log
+    assert server.status()["games"] == 0
+
+
+def test_a_second_client_on_the_directory_is_refused(rengo, server):
+    first = rengo.start("client", "--server", server.url, "--backend", "cpu", "-g", 1)
+    first.wait_for_log("playing with network")
+    assert os.getpriority(os.PRIO_PROCESS, first.process.pid) >= 10
+    default_folder = rengo.folder / "data" / "rengo" / "client"
+    log = rengo.run(*client(server.url, default_folder), status=1).stderr
+    assert f"in use by another client (process {first.process.pid})" in log
+    assert first.stop() == 0
+
+
+def test_plays_through_opencl(rengo, server):
+    log = rengo.run(*client(server.url, "state", "--max-games", 2, "--backend", "opencl")).stderr
+    assert "using the opencl back end" in log
+    assert server.status()["games"] == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "--server is required"),
+        (["--max-gmes", "3"], "did you mean '--max-games'"),
+        (["--server", "ftp://127.0.0.1"], "is not a server's address"),
+        (["-g", "-1"], "client.games"),
+        (["--set", "client.gmes=3"], "client.games"),
+    ],
+)
+def test_wrong_usage_creates_nothing(rengo, arguments, message):
+    assert message in rengo.run("client", *arguments, status=2).stderr
+    assert list(rengo.folder.iterdir()) == []

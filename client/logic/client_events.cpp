@@ -136,7 +136,7 @@ void Client::on(const event::Uploaded& uploaded) {
     return;
   }
   for (const protocol::Receipt& receipt : uploaded.reply.receipts)
-    holdings_.forget(receipt.id, out_);
+    holdings_.note_receipt(receipt.id, out_);
   call_succeeded(upload_lane_, now_ + kUploadInterval);
   if (deliveries_.was_refused_twice()) {
     on(

@@ -7,6 +7,7 @@ namespace rengo::client {
 std::vector<protocol::HeldJob> Holdings::report(std::size_t progress_bytes, bool hand_back) {
   std::vector<protocol::HeldJob> held;
   held.reserve(jobs_.size());
+  receipts_.clear();
   std::size_t spent = 0;
   for (auto& [id, job] : jobs_) {
     // A finished game stays ours, so that nobody plays it again while its upload is under way.
@@ -43,6 +44,7 @@ void Holdings::apply(const protocol::LeaseReply& reply, const Deliveries& delive
     }
   }
   for (const protocol::LeasedJob& leased : reply.jobs) {
+    if (receipts_.contains(leased.id)) continue;
     const bool restarted = dropped.contains(leased.id) || jobs_.contains(leased.id);
     forget(leased.id, out);
     take(leased.id, leased.epoch, leased.record, restarted);
@@ -87,6 +89,11 @@ void Holdings::note_finished(const JobId& id, Actions& out) {
   Job& job = found->second;
   if (job.restarted && job.stage == Stage::playing) out.emplace_back(action::DropGame{id});
   job.stage = Stage::finished;
+}
+
+void Holdings::note_receipt(const JobId& id, Actions& out) {
+  receipts_.insert(id);
+  forget(id, out);
 }
 
 void Holdings::forget(const JobId& id, Actions& out) {

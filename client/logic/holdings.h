@@ -22,7 +22,7 @@ class Holdings {
   void start_games(const Networks& networks, Actions& out);
   void note_progress(const GameRecord& game);
   void note_finished(const JobId& id, Actions& out);
-  void forget(const JobId& id, Actions& out);
+  void note_receipt(const JobId& id, Actions& out);
 
   int size() const { return static_cast<int>(jobs_.size()); }
   int unfinished() const;
@@ -45,9 +45,12 @@ class Holdings {
   };
 
   void take(const JobId& id, int epoch, const std::optional<Binary>& record, bool restarted);
+  void forget(const JobId& id, Actions& out);
   int count(Stage stage) const;
 
   std::map<JobId, Job> jobs_;
+  // Since the latest report, whose reply may be older than they are, and offer their jobs.
+  std::set<JobId> receipts_;
   bool has_backlog_ = false;
 };
 

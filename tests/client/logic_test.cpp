@@ -153,6 +153,26 @@ TEST_F(ClientTest, GamesFromAnOutageAreUploadedAtTheNextStart) {
   EXPECT_THAT(outbox, IsEmpty());
 }
 
+TEST(Client, AJobFromTheOutboxIsNotPlayedAgainWhicheverReplyComesFirst) {
+  for (const bool receipt_first : {false, true}) {
+    testing::World world;
+    const GameJob job = testing::sample_job(5, 99, world.server.best.sha256);
+    const protocol::FinishedGame game{job.id, {serialize_record(testing::extended({job}, {}, 1))}};
+    world.server.open[job.id] = {serialize_record({job})};
+    world.hangs = true;  // so that only the events below arrive
+    world.start(1, 1);
+    world.send(event::RunFound{});
+    world.send(event::OutboxOpened{{game}});
+    const Event leased = event::Leased{1, world.server.lease(world.requests.at(0))};
+    const Event uploaded = event::Uploaded{world.server.upload({{}, {game}})};
+    world.send(receipt_first ? uploaded : leased);
+    world.send(receipt_first ? leased : uploaded);
+    EXPECT_EQ(world.loads, 0);
+    EXPECT_EQ(world.requests.back().sequence, 2);
+    EXPECT_EQ(world.requests.back().wanted, 1);
+  }
+}
+
 TEST_F(ClientTest, AReplyWithoutReceiptsKeepsTheGames) {
   receipts_are_empty = true;
   start(2, 2);

@@ -12,7 +12,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("RENGO_BIN", ROOT / "build" / "bin"))
-SANITIZER_MARKS = ("ERROR: AddressSanitizer", "ERROR: LeakSanitizer", "ThreadSanitizer", ": runtime error:")
+SANITIZER_MARKS = (
+    "ERROR: AddressSanitizer",
+    "ERROR: LeakSanitizer",
+    "ThreadSanitizer",
+    ": runtime error:",
+)
 
 
 def peer(name):
@@ -46,8 +51,13 @@ class Background:
         self.log_path = log_path
         with log_path.open("wb") as log:
             self.process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                start_new_session=True, **options)
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                **options,
+            )
 
     def log(self):
         return self.log_path.read_text(errors="replace")
@@ -76,8 +86,11 @@ class Programs:
         self.folder = folder
         self.started = []
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("RENGO_")}
-        self.env.update(XDG_CACHE_HOME=str(cache_home), XDG_DATA_HOME=str(folder / "data"),
-                        XDG_STATE_HOME=str(folder / "state"))
+        self.env.update(
+            XDG_CACHE_HOME=str(cache_home),
+            XDG_DATA_HOME=str(folder / "data"),
+            XDG_STATE_HOME=str(folder / "state"),
+        )
 
     @staticmethod
     def command(program, *arguments):
@@ -86,8 +99,16 @@ class Programs:
     def run(self, program, *arguments, status=0, stdin="", env=None, timeout=600):
         """Runs rengo-PROGRAM to its end, and checks its exit status."""
         done = subprocess.run(
-            self.command(program, *arguments), input=stdin, capture_output=True, text=True,
-            errors="replace", cwd=self.folder, env=self.env | (env or {}), timeout=timeout, check=False)
+            self.command(program, *arguments),
+            input=stdin,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            cwd=self.folder,
+            env=self.env | (env or {}),
+            timeout=timeout,
+            check=False,
+        )
         assert_no_sanitizer_report(done.stderr)
         assert done.returncode == status, done.stdout + done.stderr
         return done
@@ -98,8 +119,14 @@ class Programs:
     def start(self, program, *arguments, env=None):
         """Starts rengo-PROGRAM; it is stopped when the test ends."""
         log_path = self.folder / f"{program}-{len(self.started)}.log"
-        self.started.append(Background(self.command(program, *arguments), log_path,
-                                       cwd=self.folder, env=self.env | (env or {})))
+        self.started.append(
+            Background(
+                self.command(program, *arguments),
+                log_path,
+                cwd=self.folder,
+                env=self.env | (env or {}),
+            )
+        )
         return self.started[-1]
 
     def stop_all(self):

@@ -5,7 +5,9 @@ from programs import ROOT
 
 
 def test_the_settings_page_is_current():
-    page = subprocess.run([ROOT / "scripts/settings-page"], capture_output=True, text=True, check=True)
+    page = subprocess.run(
+        [ROOT / "scripts/settings-page"], capture_output=True, text=True, check=True
+    )
     assert page.stdout == (ROOT / "docs/settings.md").read_text(), (
         "run: scripts/settings-page > docs/settings.md"
     )

@@ -8,7 +8,8 @@ from programs import free_port, wait_until
 
 SMALL = """game.board_size=5 game.komi=12 network.blocks=1 network.channels=8 self_play.visits=4
     train.games=30 train.batch_size=32 train.max_samples=1024 train.holdout_share=0.2
-    gate.games=4 gate.visits=2 gate.threshold=0 run.seed=1 stop.notice_seconds=0"""
+    gate.games=20 gate.visits=2 gate.threshold=0.05
+    run.seed=1 stop.notice_seconds=0"""
 
 
 def start_flags(*flags, port=0):

@@ -177,8 +177,8 @@ TEST_F(Sampler, NoRowComesAgainBeforeAllHave) {
 }
 
 TEST_F(Sampler, RowsAreEquallyLikelyAndShuffled) {
-  std::vector<Shard> shards;
-  for (int seed = 0; seed < 40; ++seed) shards.push_back(sample(256, seed)[0]);
+  std::vector<Shard> shards(40);
+  for (int seed = 0; seed < 40; ++seed) shards[seed] = sample(256, seed)[0];
   const auto counts = rows_by_game(shards);
   ASSERT_EQ(counts.size(), window.size());
   for (const auto& [key, rows] : counts) {

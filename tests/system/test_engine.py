@@ -25,8 +25,20 @@ for line in sys.stdin:
 
 
 def new_network(rengo, name, seed=1):
-    rengo.run("engine", "new-network", "--size", 7, "--blocks", 1, "--channels", 8,
-              "--seed", seed, "-o", name)
+    rengo.run(
+        "engine",
+        "new-network",
+        "--size",
+        7,
+        "--blocks",
+        1,
+        "--channels",
+        8,
+        "--seed",
+        seed,
+        "-o",
+        name,
+    )
     return rengo.folder / name
 
 
@@ -43,13 +55,17 @@ def game(rengo):
 
 
 def engine_command(rengo, network, visits=4):
-    return shlex.join(rengo.command("engine", "gtp", "-w", network, "--visits", visits,
-                                    "--backend", "cpu", "--threads", 1))
+    return shlex.join(
+        rengo.command(
+            "engine", "gtp", "-w", network, "--visits", visits, "--backend", "cpu", "--threads", 1
+        )
+    )
 
 
 def gtp(rengo, network, commands, *flags):
-    output = rengo.run("engine", "gtp", "-w", network, "--backend", "cpu", *flags,
-                       stdin="\n".join(commands)).stdout
+    output = rengo.run(
+        "engine", "gtp", "-w", network, "--backend", "cpu", *flags, stdin="\n".join(commands)
+    ).stdout
     *replies, rest = output.split("\n\n")
     assert rest == "" and len(replies) == len(commands), output
     assert all(reply[0] in "=?" for reply in replies), output
@@ -87,20 +103,43 @@ def test_eval_gives_a_policy_over_the_legal_moves(rengo, network, game):
 
 @pytest.mark.parametrize("backend", ["cpu", "opencl"])
 def test_eval_agrees_across_back_ends(rengo, network, game, backend):
-    reference, tuned = (rengo.json("engine", "eval", "-w", network, "--sgf", game, "--backend", name)
-                        for name in ("reference", backend))
+    reference, tuned = (
+        rengo.json("engine", "eval", "-w", network, "--sgf", game, "--backend", name)
+        for name in ("reference", backend)
+    )
     assert tuned["backend"] == backend
     assert tuned["winrate"] == pytest.approx(reference["winrate"], abs=1e-4)
     assert tuned["policy"] == pytest.approx(reference["policy"], rel=1e-4)
 
 
 def test_bench_reports_what_it_measured(rengo, network):
-    result = rengo.json("engine", "bench", "-w", network, "--size", 5, "--backend", "cpu",
-                        "--threads", 2, "--batch", 3, "--seconds", 0.1, "--precision", "fp32")
+    result = rengo.json(
+        "engine",
+        "bench",
+        "-w",
+        network,
+        "--size",
+        5,
+        "--backend",
+        "cpu",
+        "--threads",
+        2,
+        "--batch",
+        3,
+        "--seconds",
+        0.1,
+        "--precision",
+        "fp32",
+    )
     assert result["evals"] >= 6 and result["evals"] % 3 == 0
     assert result["evals_per_second"] == pytest.approx(result["evals"] / result["seconds"])
     assert [result[key] for key in ("backend", "threads", "batch", "size", "precision")] == [
-        "cpu", 2, 3, 5, "fp32"]
+        "cpu",
+        2,
+        3,
+        5,
+        "fp32",
+    ]
 
 
 def test_a_random_network_finishes_a_game_that_follows_the_seed(rengo, network):
@@ -123,8 +162,19 @@ def test_settings_come_from_a_file_too(rengo, network, game):
 
 def test_leela_zero_weights_keep_their_size_and_rules(rengo, game):
     weights = rengo.folder / "leela.txt"
-    subprocess.run([sys.executable, ROOT / "scripts/bench/leela_zero_weights.py", "--blocks", "1",
-                    "--channels", "8", "-o", weights], check=True)
+    subprocess.run(
+        [
+            sys.executable,
+            ROOT / "scripts/bench/leela_zero_weights.py",
+            "--blocks",
+            "1",
+            "--channels",
+            "8",
+            "-o",
+            weights,
+        ],
+        check=True,
+    )
     # Black's corner is pass-alive, with a White stone in one of its eyes.
     (rengo.folder / "corner.sgf").write_text("(;KM[0]AB[ab:eb][ba][ea]AW[ca][ss])")
     script = ["boardsize 9", "loadsgf corner.sgf", "final_score"]
@@ -143,10 +193,13 @@ def test_a_network_scores_half_against_itself(rengo, network):
 
 
 def test_gnu_go_beats_a_random_network(rengo, network):
-    gnugo = (f"{peer('gnugo')} --mode gtp --level 1 --chinese-rules --capture-all-dead "
-             "--positional-superko --never-resign --seed 1")
-    result = match(rengo, engine_command(rengo, network, visits=1), gnugo, "--games", 4,
-                   "--sgf-dir", "games")
+    gnugo = (
+        f"{peer('gnugo')} --mode gtp --level 1 --chinese-rules --capture-all-dead "
+        "--positional-superko --never-resign --seed 1"
+    )
+    result = match(
+        rengo, engine_command(rengo, network, visits=1), gnugo, "--games", 4, "--sgf-dir", "games"
+    )
     assert result["second"].startswith("GNU Go")
     assert (result["second_wins"], result["distinct_games"], result["forfeits"]) == (4, 4, 0)
     assert result["first_as_black"]["second_wins"] == result["first_as_white"]["second_wins"] == 2
@@ -167,11 +220,14 @@ def test_a_crash_voids_one_game(rengo, network):
     assert (result["void_games"], result["games"], result["first_wins"]) == (1, 3, 3)
 
 
-@pytest.mark.parametrize(("command", "cause"), [
-    ("no-such-program --gtp", "cannot run 'no-such-program'"),
-    ("false", "exited with status 1"),
-    ("sleep 1000", "did not answer 'name' within 2 s"),
-])
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("no-such-program --gtp", "cannot run 'no-such-program'"),
+        ("false", "exited with status 1"),
+        ("sleep 1000", "did not answer 'name' within 2 s"),
+    ],
+)
 def test_match_names_a_program_that_does_not_start(rengo, network, command, cause):
     timeout = 2 if command.startswith("sleep") else 300
     error = match(rengo, command, engine_command(rengo, network), "--timeout", timeout, status=1)
@@ -186,28 +242,34 @@ def test_a_bad_network_is_named(rengo, network, game, command):
         assert done.stdout == "" and name in done.stderr and cause in done.stderr
 
 
-@pytest.mark.parametrize(("text", "cause"), [
-    (GAME[:-3], "cut short"),
-    (GAME[:-1] + ";W[aa])", "move 6 (White A7) is illegal: it is suicide"),
-])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (GAME[:-3], "cut short"),
+        (GAME[:-1] + ";W[aa])", "move 6 (White A7) is illegal: it is suicide"),
+    ],
+)
 def test_a_bad_game_is_named(rengo, network, game, text, cause):
     game.write_text(text)
     done = rengo.run("engine", "eval", "-w", network, "--sgf", game, "--json", status=1)
     assert done.stdout == "" and "game.sgf" in done.stderr and cause in done.stderr
 
 
-@pytest.mark.parametrize(("arguments", "cause"), [
-    ("gtp -w n --vists 5", "did you mean '--visits'"),
-    ("gtp -w n --visits 0", "from 1 to"),
-    ("gtp -w n --set engine.vists=5", "did you mean 'engine.visits'"),
-    ("gtp", "--weights is required"),
-    ("bench -w n --precision fp16", "auto, fp32"),
-    ("new-network --size 4 -o n", "from 5 to 19"),
-    ("new-network --blocks 80 --channels 1024 -o n", "use fewer --blocks"),
-    ("match --first a --second b --komi 6.3", "multiple of 0.5"),
-    ("match --first a --second \"'b\"", "lacks a closing"),
-    ("evaluate", "did you mean 'eval'"),
-])
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("gtp -w n --vists 5", "did you mean '--visits'"),
+        ("gtp -w n --visits 0", "from 1 to"),
+        ("gtp -w n --set engine.vists=5", "did you mean 'engine.visits'"),
+        ("gtp", "--weights is required"),
+        ("bench -w n --precision fp16", "auto, fp32"),
+        ("new-network --size 4 -o n", "from 5 to 19"),
+        ("new-network --blocks 80 --channels 1024 -o n", "use fewer --blocks"),
+        ("match --first a --second b --komi 6.3", "multiple of 0.5"),
+        ('match --first a --second "\'b"', "lacks a closing"),
+        ("evaluate", "did you mean 'eval'"),
+    ],
+)
 def test_wrong_usage_has_status_2(rengo, arguments, cause):
     done = rengo.run("engine", *shlex.split(arguments), status=2)
     assert done.stdout == "" and cause in done.stderr

@@ -35,7 +35,8 @@ def weights(tmp_path_factory):
         flags = f"--blocks=3 --channels={channels} --seed={seed} --version={version}".split()
         subprocess.run(
             [sys.executable, BENCH / "leela_zero_weights.py", *flags, "-o", folder / f"v{version}"],
-            check=True)
+            check=True,
+        )
     (folder / "v2").write_bytes(gzip.compress((folder / "v2").read_bytes(), 1))
     return {1: folder / "v1", 2: folder / "v2"}
 
@@ -67,8 +68,13 @@ def ask_leelaz(rengo, path, moves):
     plays = "".join(f"play {'bw'[i % 2]} {vertex}\n" for i, vertex in enumerate(moves))
     done = subprocess.run(
         [peer("leelaz"), "--cpu-only", "--gtp", "--noponder", "-t", "1", "-w", path],
-        input=plays + "heatmap 0\nquit\n", capture_output=True, text=True, check=True, timeout=300,
-        env=rengo.env | {"HOME": str(rengo.folder)})
+        input=plays + "heatmap 0\nquit\n",
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=300,
+        env=rengo.env | {"HOME": str(rengo.folder)},
+    )
     assert "?" not in done.stdout
     found = re.search(r"((?:^[ \d]+\n){19})pass: (\d+)\nwinrate: ([\d.]+)", done.stderr, re.M)
     assert found, done.stderr
@@ -143,7 +149,12 @@ def test_a_damaged_file_is_refused_by_its_line(rengo, weights):
 def run_benchmark(rengo, *flags):
     return subprocess.run(
         [BENCH / "cpu", "--engine", BIN / "rengo-engine", *flags],
-        capture_output=True, text=True, env=rengo.env, timeout=600, check=False)
+        capture_output=True,
+        text=True,
+        env=rengo.env,
+        timeout=600,
+        check=False,
+    )
 
 
 def test_the_benchmark_runs_both_programs(rengo):

@@ -271,6 +271,7 @@ TEST(ProgramCache, SavesCompilingAndRepairsItself) {
 
   // One is cut short, one holds another program, and one is whole but no use to the driver.
   std::vector<fs::path> paths;
+  paths.reserve(first.size());
   for (const auto& [path, time] : first) paths.push_back(path);
   fs::resize_file(paths[0], fs::file_size(paths[0]) / 2);
   fs::copy_file(paths[3], paths[1], fs::copy_options::overwrite_existing);

@@ -136,10 +136,7 @@ class Renewal {
  private:
   Standing standing_of(const HeldJob& held) {
     auto job = store_.job(held.id);
-    if (!job || !job->is_open() || job->worker != worker_) return Standing::released;
-    if (job->epoch != held.epoch) {
-      // Its newer lease never reached the worker, and is sent again like any such.
-      listed_.erase(held.id);
+    if (!job || !job->is_open() || job->worker != worker_ || job->epoch != held.epoch) {
       return Standing::released;
     }
     if (job->state == JobState::waiting) {

@@ -203,7 +203,14 @@ Receipt Run::report(const protocol::TrainReport& report, WallTime now) {
   require_sender(report.sender);
   const auto screen = [&](const Context& context) { return screen_report(context, report); };
   if (const auto repeat = transact(now, screen)) return *repeat;
-  const CandidateCheck check = report.result ? publish_candidate(*report.result) : CandidateCheck{};
+  CandidateCheck check;
+  try {
+    if (report.result) check = publish_candidate(*report.result);
+  } catch (const Error&) {
+    // If the job has ended meanwhile, its files are gone and that is the answer.
+    if (const auto repeat = transact(now, screen)) return *repeat;
+    throw;
+  }
   return transact(now, [&](const Context& context) {
     // The lease may have ended during the check.
     if (const auto repeat = screen(context)) return *repeat;

@@ -1,5 +1,8 @@
 if(RENGO_SERVER)
   add_subdirectory(shards)
+  add_subdirectory(store)
+  add_subdirectory(run)
+  add_subdirectory(http)
 endif()
 if(RENGO_TRAINER)
   add_subdirectory(trainer)

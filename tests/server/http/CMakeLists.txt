@@ -1,0 +1,1 @@
+rengo_test(server_http_test rengo_server_http)

@@ -1,0 +1,1 @@
+rengo_test(server_run_test rengo_server_run)

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <optional>
+
+#include "common/log.h"
+#include "engine/network/architecture.h"
+#include "engine/network/network_file.h"
+#include "server/run/refusal.h"
+#include "server/run/run.h"
+#include "tests/support/errors.h"
+#include "tests/support/records.h"
+#include "tests/support/scratch.h"
+
+namespace rengo::server {
+
+using namespace protocol;
+using namespace std::chrono_literals;
+
+struct Worker {
+  Role role = Role::player;
+  WorkerId id = WorkerId::random();
+  std::int64_t sequence = 0;
+};
+
+inline GameRecord record_of(const LeasedJob& job) {
+  return parse_record(job.record.value().bytes);
+}
+
+inline HeldJob holding(const LeasedJob& job) {
+  return {job.id, job.epoch};
+}
+
+inline HeldJob holding(const LeasedJob& job, const GameRecord& base, const GameRecord& now) {
+  const std::string known = serialize_record(base);
+  return {job.id, job.epoch,
+          Progress{std::ssize(known), sha256(known), {serialize_record(now).substr(known.size())}}};
+}
+
+inline HeldJob handed_back(HeldJob held) {
+  held.hand_back = true;
+  return held;
+}
+
+template <typename Action>
+std::string refusal_of(Action action) {
+  try {
+    action();
+  } catch (const Refusal& refusal) {
+    return std::string(refusal.code());
+  }
+  return "(nothing was refused)";
+}
+
+#define EXPECT_REFUSAL(statement, code) EXPECT_EQ(refusal_of([&] { statement; }), code)
+
+// A small run on real SQLite, with a clock that the test moves.
+struct Harness {
+  Harness() {
+    log::set_level(log::Level::error);
+    settings.seed = 1;
+    settings.game = {.board_size = 5, .komi = 1, .komi_deviation = 2};
+    settings.network = {.blocks = 1, .channels = 4};
+    settings.train = {.games = 4, .min_seconds = 0, .batch_size = 8, .holdout_share = 0};
+    settings.lease.seconds = 60;
+    restart();
+  }
+
+  void restart() {
+    run.reset();
+    run.emplace(directory, settings, generation_limit, now);
+  }
+  void pass(Duration time) { run->tick(now += time); }
+  Status status() { return run->status(now); }
+  Sender sender(const Worker& worker) const { return {kVersion, run->info().run, worker.id}; }
+
+  LeaseReply ask(Worker& worker, int wanted, std::vector<HeldJob> held = {}) {
+    return run->lease({sender(worker), worker.role, ++worker.sequence, std::move(held), wanted},
+                      now);
+  }
+  LeasedJob take(Worker& worker) { return ask(worker, 1).jobs.at(0); }
+  Receipt upload(const GameRecord& record) {
+    return run->upload({sender({}), {{record.job.id, {serialize_record(record)}}}}, now)
+        .receipts[0];
+  }
+  GameRecord played(const GameRecord& record, const Worker& by = {}, int moves = 1000) {
+    return testing::extended(record, by.id, ++seed, moves);
+  }
+
+  // Leaves any match games waiting.
+  std::vector<GameRecord> self_play(int count) {
+    Worker worker;
+    std::vector<GameRecord> games;
+    std::vector<HeldJob> matches;
+    while (std::ssize(games) < count) {
+      const LeasedJob job = ask(worker, 1, matches).jobs.at(0);
+      if (record_of(job).job.kind == GameKind::match) {
+        matches.push_back(holding(job));
+      } else {
+        EXPECT_EQ(upload(games.emplace_back(played(record_of(job)))).verdict, Verdict::stored);
+      }
+    }
+    ask(worker, 0);
+    return games;
+  }
+
+  // Asks, lets the server write shards, and asks again.
+  std::optional<LeasedJob> train_job() {
+    LeaseReply reply = ask(trainer, 1);
+    if (reply.jobs.empty()) {
+      run->write_wanted_shards([&] { return now; });
+      reply = ask(trainer, 1);
+    }
+    return reply.jobs.empty() ? std::nullopt : std::optional(reply.jobs[0]);
+  }
+  Network fresh_network() { return random_network(rengo_graph(1, 4), ++seed); }
+  Sha256 put(const LeasedJob& job, const std::string& bytes) {
+    run->put_file({job.id, job.epoch}, sha256(bytes), bytes, now);
+    return sha256(bytes);
+  }
+  TrainReport report_with(const LeasedJob& job, const std::string& network) {
+    return {sender(trainer), job.id, job.epoch,
+            TrainResult{put(job, network), put(job, fmt::format("state {}", ++seed))}};
+  }
+  TrainResult train(const LeasedJob& job) {
+    const TrainReport report = report_with(job, serialize_network(fresh_network()));
+    EXPECT_EQ(run->report(report, now).verdict, Verdict::stored);
+    return report.result.value();
+  }
+  TrainResult next_generation() {
+    self_play(settings.train.games);
+    return train(train_job().value());
+  }
+
+  testing::ScratchFolder scratch;
+  RunDirectory directory{scratch.path()};
+  RunSettings settings;
+  int generation_limit = 0;
+  WallTime now{24h * 20000};
+  std::uint64_t seed = 0;
+  Worker trainer{Role::trainer};
+  std::optional<Run> run;
+};
+
+}  // namespace rengo::server

@@ -1,0 +1,1 @@
+rengo_test(server_store_test rengo_server_store)

@@ -18,7 +18,7 @@ constexpr int kMaxGpuThreads = 8;
 }  // namespace
 
 void ClientSettings::declare(Settings& settings) {
-  settings.add("client.server", server, "The server's address, such as http://127.0.0.1:8080")
+  settings.add("client.server", server, "The server's address, such as http://127.0.0.1:8650")
       .with_flag("--server");
   settings
       .add("client.state_dir", state_dir,

@@ -39,7 +39,7 @@ BaseUrl parse_base_url(std::string_view given) {
   };
   if (!parsed || (part(CURLUPART_SCHEME) != "http" && part(CURLUPART_SCHEME) != "https") ||
       text.find_first_of("?#") != std::string::npos) {
-    throw UsageError("{} is not a server's address; write it like http://127.0.0.1:8080",
+    throw UsageError("{} is not a server's address; write it like http://127.0.0.1:8650",
                      excerpt(given));
   }
   while (text.ends_with('/')) text.pop_back();

@@ -5,6 +5,7 @@
 #include "client/logic/meter.h"
 #include "tests/client/world.h"
 #include "tests/support/records.h"
+#include "tests/support/seeds.h"
 
 namespace rengo::client {
 namespace {
@@ -350,7 +351,7 @@ void do_mischief(testing::World& world, Random& random) {
 TEST(Client, NoGameIsLostAmongLostRepliesOutagesAndKills) {
   std::size_t games = 0;
   int conflicts = 0;
-  for (std::uint64_t seed = 0; seed < 40 && !HasFailure(); ++seed) {
+  for (int seed = 0; seed < testing::seed_count(40) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     testing::World world(seed);
@@ -380,7 +381,7 @@ TEST(Client, NoGameIsLostAmongLostRepliesOutagesAndKills) {
 }
 
 TEST(Client, LostRepliesChangeNoCountOfMaxGames) {
-  for (std::uint64_t seed = 0; seed < 25; ++seed) {
+  for (int seed = 0; seed < testing::seed_count(25); ++seed) {
     testing::World world(seed);
     world.loss = 0.3;
     world.latency = 300ms;

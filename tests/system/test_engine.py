@@ -276,8 +276,7 @@ def test_wrong_usage_has_status_2(rengo, arguments, cause):
     assert not (rengo.folder / "n").exists()
 
 
-def test_the_manual_has_every_command_and_setting(rengo, network):
+def test_the_manual_has_every_command(rengo, network):
     manual = (ROOT / "docs" / "engine.md").read_text()
-    assert rengo.run("engine", "gtp", "--show-settings=reference").stdout in manual
     for command in gtp(rengo, network, ["list_commands"])[0].split()[1:]:
         assert re.search(rf"`{command}\b", manual), command

@@ -6,6 +6,7 @@
 #include "common/random.h"
 #include "server/run/verify.h"
 #include "tests/server/run/harness.h"
+#include "tests/support/seeds.h"
 
 namespace rengo::server {
 namespace {
@@ -314,10 +315,10 @@ class Fleet : public Harness {
 };
 
 TEST(LifeCycle, EveryGameIsStoredExactlyOnce) {
-  constexpr int kFleets = 15;
+  const int fleets = testing::seed_count(15);
   constexpr int kSteps = 150;
   std::int64_t resumed = 0;
-  for (int seed = 0; seed < kFleets; ++seed) {
+  for (int seed = 0; seed < fleets; ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     Fleet fleet(seed);
     for (int step = 0; step < kSteps; ++step) fleet.step();
@@ -332,7 +333,7 @@ TEST(LifeCycle, EveryGameIsStoredExactlyOnce) {
     EXPECT_THAT(verify_run(fleet.directory, store).damage, ::testing::IsEmpty());
     resumed += fleet.status().games_resumed;
   }
-  EXPECT_GT(resumed, kFleets);
+  EXPECT_GT(resumed, fleets);
 }
 
 }  // namespace

@@ -85,6 +85,20 @@ TEST_F(ClientTest, AConflictContinuesFromTheServersRecord) {
             1);
 }
 
+TEST_F(ClientTest, AGameThatFinishedAsItWasRestartedIsNotPlayedTwice) {
+  start_slow_games(1);
+  hangs = true;
+  run_for(14s);  // until a renewal is under way
+  const GameRecord game = playing.begin()->second;
+  server.expire();
+  protocol::LeaseRequest request = requests.back();
+  request.wanted = 2;
+  send(event::Leased{request.sequence, server.lease(request)});
+  ASSERT_TRUE(playing.contains(game.job.id));
+  send(event::GameFinished{testing::extended(game, {}, 1)});
+  EXPECT_FALSE(playing.contains(game.job.id));
+}
+
 TEST_F(ClientTest, ReleasedGamesAreDroppedAndReplaced) {
   start_slow_games(2);
   const auto before = playing;

@@ -1,5 +1,7 @@
 #include "server/cli/inspect.h"
 
+#include <unistd.h>
+
 #include <fstream>
 
 #include "common/command.h"
@@ -7,6 +9,7 @@
 #include "common/log.h"
 #include "engine/go/sgf.h"
 #include "engine/play/record.h"
+#include "server/cli/stored_run.h"
 #include "server/run/status.h"
 #include "server/run/verify.h"
 
@@ -17,27 +20,36 @@ namespace fs = std::filesystem;
 
 constexpr int kGamesAtOnce = 1000;
 
-[[noreturn]] void no_run(const RunDirectory& directory) {
+RunRow existing_run(const RunDirectory& directory) {
+  if (auto run = stored_run(directory)) return std::move(*run);
   throw Error("there is no run in '{}'; check the path, or create one with 'rengo-server start'",
               directory.root().string());
 }
 
 struct OpenRun {
-  explicit OpenRun(const std::string& path) : directory(path), store(open(directory)) {
-    const auto stored = store.run();
-    if (!stored) no_run(directory);
-    row = *stored;
-  }
-
-  static Store open(const RunDirectory& directory) {
-    if (!directory.has_database()) no_run(directory);
-    return {directory.database(), Access::read_only};
-  }
+  explicit OpenRun(const std::string& path)
+      : directory(path),
+        row(existing_run(directory)),
+        store(directory.database(), Access::read_only) {}
 
   RunDirectory directory;
-  Store store;
   RunRow row;
+  Store store;
 };
+
+// A database that may be read, and yet does not open, is a finding like any other.
+Findings examine(const std::string& path) {
+  const RunDirectory directory(path);
+  if (directory.has_database() && access(directory.database().c_str(), R_OK) == 0) {
+    try {
+      stored_run(directory);
+    } catch (const Error& error) {
+      return {.damage = {error.what()}};
+    }
+  }
+  OpenRun run(path);
+  return verify_run(run.directory, run.store);
+}
 
 NetworkRow choose_network(OpenRun& run, const std::string& which) {
   const std::string name = lower_case(trim(which));
@@ -120,8 +132,7 @@ int export_games(const std::string& directory, const std::string& output, bool j
 }
 
 int check_run(const std::string& directory, bool json) {
-  OpenRun run(directory);
-  const Findings findings = verify_run(run.directory, run.store);
+  const Findings findings = examine(directory);
   for (const std::string& damage : findings.damage) log::error("{}", damage);
   if (json) {
     fmt::print("{}\n", dump_json(as_json(findings)));

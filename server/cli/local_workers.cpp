@@ -50,7 +50,8 @@ LocalWorkers::LocalWorkers(const LocalSettings& settings, const RunDirectory& di
                                         url};
     // OpenMP's threads spin while they wait for each other, which wastes cores that are shared.
     if (settings.clients > 0 || settings.trainer_threads > 0) {
-      command.insert(command.end(), {"--threads", threads(settings.trainer_threads, cores / 2)});
+      command.insert(command.end(),
+                     {"--set", "trainer.threads=" + threads(settings.trainer_threads, cores / 2)});
     }
     add("the local trainer", std::move(command), settings.trainer_settings);
   }
@@ -58,14 +59,16 @@ LocalWorkers::LocalWorkers(const LocalSettings& settings, const RunDirectory& di
     const int share = (cores + settings.clients - number) / settings.clients;
     add(fmt::format("local client {}", number),
         {sibling("rengo-client", "pass --local-clients 0"), "--server", url, "--state-dir",
-         std::filesystem::absolute(directory.client_state(number)), "--backend", settings.backend,
-         "--threads", threads(settings.client_threads, share)},
+         std::filesystem::absolute(directory.client_state(number)), "--set",
+         fmt::format("client.backend={} client.threads={}", settings.backend,
+                     threads(settings.client_threads, share))},
         settings.client_settings);
   }
 }
 
 void LocalWorkers::add(std::string name, std::vector<std::string> command,
                        const std::string& settings) {
+  // The last --set wins, but a flag would beat it, so the server's own choices are not flags.
   if (!settings.empty()) command.insert(command.end(), {"--set", settings});
   workers_.push_back(
       {std::move(name), std::move(command), Backoff(kFirstPause, kLongestPause, workers_.size())});

@@ -5,6 +5,9 @@
 
 #include "common/command.h"
 #include "common/log.h"
+#include "common/text.h"
+#include "server/cli/settings_file.h"
+#include "server/cli/stored_run.h"
 #include "server/http/server.h"
 #include "server/run/presets.h"
 #include "server/run/run.h"
@@ -18,20 +21,27 @@ constexpr Duration kTickInterval = std::chrono::seconds{1};
 constexpr Duration kDowntime = std::chrono::seconds{20};
 constexpr Duration kStopTimeout = std::chrono::seconds{20};
 
-// Blocks SIGINT and SIGTERM in this thread and in those that it starts later.
+// Blocks SIGINT, SIGTERM and SIGHUP in this thread and in those that it starts later.
 class StopSignals {
  public:
   StopSignals() {
     sigemptyset(&signals_);
     sigaddset(&signals_, SIGINT);
     sigaddset(&signals_, SIGTERM);
+    // Under nohup it is ignored, and blocking it would let it arrive all the same.
+    struct sigaction hangup {};
+    sigaction(SIGHUP, nullptr, &hangup);
+    if (hangup.sa_handler != SIG_IGN) sigaddset(&signals_, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
   }
 
   // Waits for up to kPollInterval.
-  bool arrived() const {
+  bool arrived() {
     const timespec timeout{0, std::chrono::nanoseconds(kPollInterval).count()};
-    return sigtimedwait(&signals_, nullptr, &timeout) > 0;
+    if (sigtimedwait(&signals_, nullptr, &timeout) <= 0) return false;
+    // A terminal that closes may send SIGHUP twice, which is no request to hurry.
+    sigdelset(&signals_, SIGHUP);
+    return true;
   }
 
  private:
@@ -48,29 +58,20 @@ void log_failure_of(Chore chore) {
   }
 }
 
-std::optional<RunRow> stored_run(const RunDirectory& directory) {
-  if (!directory.has_database()) return std::nullopt;
-  return Store(directory.database(), Access::read_only).run();
-}
-
-// Leaves a file with the same values as it is, with its owner's comments.
-void store_settings(const RunDirectory& directory, const RunSettings& settings) {
-  const std::string text = settings.to_toml();
-  if (std::filesystem::exists(directory.settings())) {
-    StartOptions stored;
-    Settings declared;
-    stored.declare(declared);
-    load_preset(declared, settings.preset);
-    declared.load_file(directory.settings());
-    if (stored.run.to_toml() == text) return;
+void require_no_scheme(std::string_view address) {
+  constexpr std::string_view kSchemeEnd = "://";
+  if (const auto end = address.find(kSchemeEnd); end != address.npos) {
+    throw UsageError("cannot listen on {}; drop {} and give HOST:PORT, such as 127.0.0.1:8650",
+                     excerpt(address), excerpt(address.substr(0, end + kSchemeEnd.size())));
   }
-  write_file_durably(directory.settings(), text);
 }
 
 // The settings are stored before the run is created, so that no run is ever without them.
 void prepare_directory(const RunDirectory& directory, const RunSettings& settings) {
   if (const auto run = Store(directory.database(), Access::read_write).run()) {
     settings.require_fit(*run);
+  } else {
+    begin_creation(directory);
   }
   store_settings(directory, settings);
 }
@@ -83,7 +84,14 @@ void log_state(std::string_view event, const Status& status) {
 enum class Ending { signal, finished };
 
 Ending supervise(const StartOptions& options, Run& run, LocalWorkers& workers,
-                 const StopSignals& signals) {
+                 StopSignals& signals) {
+  if (run.has_reached_limit(wall_now())) {
+    log::info(
+        "the run is at generation {} already, so --generations {} ends it at once; give a higher "
+        "number to go on",
+        run.status(wall_now()).generation, options.generations);
+    return Ending::finished;
+  }
   const SteadyTime deadline = steady_now() + from_seconds(60 * options.minutes);
   WallTime last_tick = wall_now();
   do {
@@ -100,7 +108,7 @@ Ending supervise(const StartOptions& options, Run& run, LocalWorkers& workers,
 }
 
 // The server answers meanwhile, for hand-backs and to tell other workers. A signal cuts it short.
-void wind_down(LocalWorkers& workers, Duration notice, const StopSignals& signals) {
+void wind_down(LocalWorkers& workers, Duration notice, StopSignals& signals) {
   workers.ask_to_stop();
   const SteadyTime start = steady_now();
   while (!workers.have_stopped() || steady_now() - start < notice) {
@@ -138,17 +146,19 @@ void StartOptions::load_base(Settings& settings) {
     run.preset = stored->preset;
   }
   load_preset(settings, run.preset);
-  if (stored && std::filesystem::exists(folder.settings())) settings.load_file(folder.settings());
+  if (stored) load_stored_settings(folder, *stored, settings);
 }
 
 int start(const StartOptions& options) {
-  const StopSignals signals;
+  require_no_scheme(options.listen);
+  StopSignals signals;
   const RunDirectory directory(options.directory);
   HttpServer http(options.listen);
   LocalWorkers workers(options.local, directory, http.local_url());
   const Descriptor lock = directory.claim();
   prepare_directory(directory, options.run);
   Run run(directory, options.run, options.generations, wall_now());
+  end_creation(directory);
 
   log_state(fmt::format("run {} (preset {})", options.directory, options.run.preset),
             run.status(wall_now()));

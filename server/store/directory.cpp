@@ -64,8 +64,13 @@ fs::path RunDirectory::client_state(int number) const {
 }
 
 bool RunDirectory::has_database() const {
-  std::error_code ignored;
-  return !root_.empty() && fs::exists(database(), ignored);
+  std::error_code error;
+  const bool exists = !root_.empty() && fs::exists(database(), error);
+  if (error) {
+    throw Error("cannot read the run directory '{}': {}; check the path and its permissions",
+                root_.string(), error.message());
+  }
+  return exists;
 }
 
 Descriptor RunDirectory::claim() const {

@@ -1,9 +1,12 @@
 #include "server/store/sqlite.h"
 
 #include <sqlite3.h>
+#include <unistd.h>
 
 namespace rengo::server {
 namespace {
+
+namespace fs = std::filesystem;
 
 constexpr int kBusyTimeoutMilliseconds = 10000;
 
@@ -25,6 +28,36 @@ void require_ok(sqlite3_stmt* statement, int code) {
 // SQLite takes a null pointer for NULL, not for an empty value.
 const char* data_of(std::string_view bytes) {
   return bytes.empty() ? "" : bytes.data();
+}
+
+struct Opening {
+  const char* parameters;  // of the URI
+  const char* setup = "";  // SQL
+};
+
+// SQLite's readers need the -wal and -shm files too. They create them, and only a connection that
+// could write removes them again. Both are there for as long as a server runs.
+Opening opening_to_read(const fs::path& file) {
+  const bool is_writable =
+      access(file.c_str(), W_OK) == 0 && access(file.parent_path().c_str(), W_OK) == 0;
+  std::error_code no_log;
+  const bool has_changes = fs::file_size(file.string() + "-wal", no_log) > 0 && !no_log;
+  if (is_writable) {
+    return has_changes ? Opening{"mode=ro"} : Opening{"mode=rw", "PRAGMA query_only = ON"};
+  }
+  if (no_log) return {"mode=ro&immutable=1"};
+  if (access((file.string() + "-shm").c_str(), F_OK) == 0) return {"mode=ro"};
+  // This keeps the log's index in memory.
+  return {"mode=ro&vfs=unix-none", "PRAGMA locking_mode = EXCLUSIVE"};
+}
+
+std::string uri_of(const fs::path& file, std::string_view parameters) {
+  std::string uri = "file://";
+  for (const char c : file.native()) {
+    const bool is_special = c == '%' || c == '?' || c == '#';
+    uri += is_special ? fmt::format("%{:02X}", static_cast<int>(c)) : std::string(1, c);
+  }
+  return fmt::format("{}?{}", uri, parameters);
 }
 
 }  // namespace
@@ -93,15 +126,17 @@ void Database::Close::operator()(sqlite3_stmt* statement) const {
 }
 
 Database::Database(const std::filesystem::path& path, Access access) {
-  const int flags = access == Access::read_only ? SQLITE_OPEN_READONLY
-                                                : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  // SQLite follows links, and keeps its other files beside their target.
+  const fs::path file = fs::weakly_canonical(fs::absolute(path));
+  const Opening opening = access == Access::read_only ? opening_to_read(file) : Opening{"mode=rwc"};
   sqlite3* connection = nullptr;
-  // Absolute, because SQLite reads a name that starts with "file:" as a URI.
   const int code =
-      sqlite3_open_v2(std::filesystem::absolute(path).c_str(), &connection, flags, nullptr);
+      sqlite3_open_v2(uri_of(file, opening.parameters).c_str(), &connection,
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI, nullptr);
   connection_.reset(connection);
   if (code != SQLITE_OK) fail(connection, path.string());
   sqlite3_busy_timeout(connection, kBusyTimeoutMilliseconds);
+  execute(opening.setup);
 }
 
 void Database::execute(const std::string& script) {

@@ -13,10 +13,12 @@ import socket
 import sqlite3
 import struct
 import subprocess
+import tempfile
 import zlib
+from pathlib import Path
 
 import pytest
-from programs import BIN, wait_until
+from programs import BIN, free_port, wait_until
 
 SMALL = (
     "--preset",
@@ -100,6 +102,10 @@ def sql(folder, statement):
         return database.execute(statement).fetchall()
 
 
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
 def chunk(kind, payload):
     framed = kind + struct.pack("<I", len(payload)) + payload
     return framed + struct.pack("<I", zlib.crc32(framed))
@@ -136,7 +142,8 @@ def test_the_commands_work_beside_a_running_server(rengo, server, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("number", "status"), [(signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGKILL, -9)]
+    ("number", "status"),
+    [(signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGHUP, 0), (signal.SIGKILL, -9)],
 )
 def test_a_run_continues_after_any_stop(rengo, server, number, status):
     server.play(2)
@@ -171,6 +178,7 @@ def test_check_names_what_is_damaged(rengo, server, tmp_path):
 
     os.truncate(tmp_path / "run" / "run.db", 20000)
     assert "restore it from a backup" in rengo.run("server", "check", "run", status=1).stderr
+    assert "restore it from a backup" in rengo.json("server", "check", "run", status=1)["damage"][0]
 
 
 def test_a_port_or_directory_that_is_taken_is_refused(rengo, server, tmp_path):
@@ -200,6 +208,7 @@ def test_a_port_or_directory_that_is_taken_is_refused(rengo, server, tmp_path):
         (("--preset", "huge"), "tiny, 9x9, 19x19"),
         (("--set", "gate.treshold=0.6"), "did you mean 'gate.threshold'"),
         (("--set", "gate.threshold=55"), "from 0 to 1"),
+        (("--listen", "http://127.0.0.1:0"), "drop 'http://'"),
         (("--listen", "8650"), "HOST:PORT"),
         (("--listen", "127.0.0.1:65536"), "HOST:PORT"),
     ],
@@ -420,3 +429,212 @@ def test_a_trainer_that_is_missing_or_keeps_failing_ends_the_start(rengo, tmp_pa
     assert not (tmp_path / "run").exists()
     (tmp_path / "rengo-trainer").symlink_to(shutil.which("false"))
     assert "the local trainer has ended 5 times in a row" in errors()
+
+
+@pytest.mark.parametrize("loss", ["empty", "empty beside its log", "without its log"])
+def test_a_database_that_has_lost_its_run_is_refused_untouched(rengo, server, tmp_path, loss):
+    server.program.stop(signal.SIGTERM if loss == "empty" else signal.SIGKILL)
+    folder = tmp_path / "run"
+    if loss == "without its log":
+        (folder / "run.db-wal").unlink()
+        (folder / "run.db-shm").unlink()
+    else:
+        os.truncate(folder / "run.db", 0)
+    before = contents(folder)
+    assert "from a backup" in rengo.run("server", "start", "run", *BRIEFLY, status=1).stderr
+    assert "from a backup" in rengo.run("server", "status", "run", status=1).stderr
+    assert "holds no run" in rengo.json("server", "check", "run", status=1)["damage"][0]
+    assert contents(folder) == before
+
+
+def test_an_empty_database_alone_is_a_creation_that_goes_on(rengo, tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "run.db").touch()
+    rengo.run("server", "start", "run", *SMALL, *BRIEFLY)
+    assert rengo.json("server", "status", "run")["board_size"] == 5
+
+
+def test_a_first_start_that_is_killed_can_be_repeated(rengo, tmp_path):
+    # The limit lets the database and the settings through, but not the first network.
+    done = subprocess.run(
+        [
+            "prlimit",
+            "--fsize=300000",
+            "--core=0",
+            *rengo.command("server", "start", "run", *BRIEFLY, "--set", "network.channels=64"),
+        ],
+        cwd=tmp_path,
+        env=rengo.env,
+        timeout=300,
+        check=False,
+    )
+    assert done.returncode == -signal.SIGXFSZ
+    assert (tmp_path / "run" / "settings.toml").exists()
+    assert "no run in" in rengo.run("server", "status", "run", status=1).stderr
+    rengo.run("server", "start", "run", *SMALL, *BRIEFLY)
+    rengo.run("server", "check", "run")
+
+
+def test_reading_a_stopped_run_leaves_nothing_behind(rengo, server, tmp_path):
+    server.program.stop()
+    before = contents(tmp_path / "run")
+    assert tmp_path / "run" / "run.db-wal" not in before
+    for command in ("status", "check"):
+        rengo.run("server", command, "run")
+        assert contents(tmp_path / "run") == before
+
+
+@pytest.mark.parametrize("state", ["stopped", "killed", "killed, without -shm"])
+def test_a_backup_is_read_without_the_right_to_write(rengo, server, tmp_path, state):
+    server.play(2)
+    server.program.stop(signal.SIGTERM if state == "stopped" else signal.SIGKILL)
+    if state == "killed, without -shm":
+        (tmp_path / "run" / "run.db-shm").unlink()
+    # Root may write anywhere, and another user may reach neither the build nor tmp_path.
+    user = {"user": 65534, "group": 65534, "extra_groups": []} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chmod(scratch, 0o777)
+        program = Path(shutil.copy(BIN / "rengo-server", scratch))
+        backup = shutil.copytree(tmp_path / "run", Path(scratch) / "50%41 a?b#c")
+        for path in (program, backup, *backup.rglob("*")):
+            path.chmod(0o555)
+
+        def read(command, *arguments, status=0):
+            done = subprocess.run(
+                [program, command, backup, *arguments, "--json"],
+                cwd=scratch,
+                env=rengo.env,
+                capture_output=True,
+                text=True,
+                timeout=300,
+                check=False,
+                **user,
+            )
+            assert done.returncode == status, done.stderr
+            return done.stderr if status else json.loads(done.stdout)
+
+        before = contents(backup)
+        assert read("status")["games"] == 2
+        assert read("check") == {"games": 2, "networks": 1, "damage": []}
+        assert read("export-games", "-o", "games") == {"games": 2}
+        assert read("export-network", "best", "-o", "best")["name"].startswith("000000")
+        backup.chmod(0o777)
+        assert read("status")["games"] == 2
+        assert contents(backup) == before
+
+        (backup / "run.db").chmod(0)
+        assert "permissions" in read("check", status=1)
+        backup.chmod(0)
+        assert "Permission denied" in read("status", status=1)
+        backup.chmod(0o777)
+
+
+def test_keys_added_to_the_settings_file_outlast_a_rewrite(rengo, tmp_path):
+    rengo.run("server", "start", "run", *SMALL, *BRIEFLY)
+    path = tmp_path / "run" / "settings.toml"
+    with path.open("a") as file:
+        file.write("http.listen = '127.0.0.1:1'\nstop.generations = 7\n")
+        file.write("[local]\nclient_settings = 'client.games=\"3\"'\n")
+    rengo.run("server", "start", "run", *BRIEFLY, "--set", "gate.games=10")
+    shown = json.loads(rengo.run("server", "start", "run", "--show-settings=json").stdout)
+    assert shown["gate.games"]["value"] == 10
+    assert shown["http.listen"]["value"] == "127.0.0.1:1"
+    assert shown["stop.generations"]["value"] == 7
+    assert shown["local.client_settings"]["value"] == 'client.games="3"'
+    assert shown["stop.minutes"]["origin"] == "default"
+
+
+@pytest.mark.parametrize("text", [None, "", "\r\n# nothing\r\n"])
+@pytest.mark.parametrize(
+    "flags", [("--preset", "tiny"), (*SMALL, "--set", "run.seed=9007199254740993")]
+)
+def test_lost_settings_come_from_the_database_and_the_preset(rengo, tmp_path, flags, text):
+    def warns(*flags):
+        return "missing or empty" in rengo.run("server", "start", "run", *BRIEFLY, *flags).stderr
+
+    assert not warns(*flags)
+    path = tmp_path / "run" / "settings.toml"
+    path.unlink()
+    if text is not None:
+        path.write_text(text)
+    assert warns()
+    assert "train.games = 200 " in path.read_text()
+    assert not warns()
+
+
+def test_the_settings_given_for_local_workers_win(rengo, tmp_path):
+    alone = shutil.copy(BIN / "rengo-server", tmp_path)
+    for name in ("client", "trainer"):
+        wrapper = tmp_path / f"rengo-{name}"
+        wrapper.write_text(
+            f'#!/bin/sh\n"$REAL/rengo-{name}" "$@" --show-settings=json > {name}.part\n'
+            f"mv {name}.part {name}.json\nexec sleep 600\n"
+        )
+        wrapper.chmod(0o755)
+
+    def chosen(*flags):
+        files = [tmp_path / "client.json", tmp_path / "trainer.json"]
+        command = [
+            alone,
+            "start",
+            "run",
+            *SMALL,
+            *ANY_PORT,
+            *CPU_CLIENT,
+            "--set",
+            "local.trainer_threads=2",
+            *flags,
+        ]
+        with subprocess.Popen(command, cwd=tmp_path, env=rengo.env | {"REAL": str(BIN)}) as process:
+            try:
+                wait_until(lambda: all(file.exists() for file in files), "both workers")
+            finally:
+                process.terminate()
+        shown = {}
+        for file in files:
+            shown |= json.loads(file.read_text())
+            file.unlink()
+        return [
+            shown[key]["value"] for key in ("client.backend", "client.threads", "trainer.threads")
+        ]
+
+    assert chosen() == ["cpu", 1, 2]
+    assert chosen(
+        "--set",
+        "local.client_settings='client.threads=3 client.backend=opencl' "
+        "local.trainer_settings='trainer.threads=5'",
+    ) == ["opencl", 3, 5]
+
+
+def test_an_ignored_hangup_stays_ignored(rengo):
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        server = Server(rengo, *SMALL, "--no-trainer")
+    finally:
+        signal.signal(signal.SIGHUP, before)
+    server.program.process.send_signal(signal.SIGHUP)
+    server.play(1)
+    assert server.status()["games"] == 1
+    assert server.program.stop() == 0
+
+
+def test_a_run_that_has_its_generations_says_so_and_starts_no_workers(rengo):
+    flags = (
+        *SMALL,
+        *ANY_PORT,
+        *CPU_CLIENT,
+        "--generations",
+        1,
+        "--set",
+        "gate.enabled=false stop.notice_seconds=0",
+    )
+    first = rengo.run("server", "start", "run", *flags).stderr
+    assert "as process" in first and "--generations" not in first
+    second = rengo.run("server", "start", "run", *flags).stderr
+    assert "--generations 1 ends it at once" in second and "as process" not in second
+
+
+def test_a_trainer_stops_cleanly_while_its_server_is_down(rengo):
+    trainer = rengo.start("trainer", "--server", f"http://127.0.0.1:{free_port()}")
+    trainer.wait_for_log("waiting for the server")
+    assert trainer.stop() == 0

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string_view>
 
 #include "server/run/settings.h"
@@ -14,6 +15,7 @@ struct Context {
   const RunSettings& settings;
   RunRow& run;  // saved when the transaction ends
   WallTime now;
+  const std::set<int>& damaged_networks;  // generations, as found when the server started
 };
 
 // Seeds show in jobs, so a hash keeps one from giving away the secret or any other.

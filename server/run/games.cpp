@@ -72,4 +72,10 @@ void open_match_jobs(const Context& context, const MatchRow& match, int visits) 
   }
 }
 
+void cancel_job(Store& store, JobRow& job) {
+  job.state = JobState::cancelled;
+  store.save(job);
+  store.drop_job_content(job.id);
+}
+
 }  // namespace rengo::server

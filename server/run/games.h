@@ -13,4 +13,7 @@ JobRow open_self_play_job(const Context& context);
 // Each opening twice, with the colours swapped.
 void open_match_jobs(const Context& context, const MatchRow& match, int visits);
 
+// No record of it is taken from now on.
+void cancel_job(Store& store, JobRow& job);
+
 }  // namespace rengo::server

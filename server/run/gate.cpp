@@ -6,13 +6,6 @@
 namespace rengo::server {
 namespace {
 
-NetworkRow set_state(Store& store, int generation, NetworkState state) {
-  NetworkRow network = store.network(generation);
-  network.state = state;
-  store.save(network);
-  return network;
-}
-
 NetworkRow promote(const Context& context, int generation) {
   context.run.best = generation;
   ++context.run.promotions;
@@ -34,6 +27,13 @@ bool settle(const Context& context, MatchRow& match) {
 }
 
 }  // namespace
+
+NetworkRow set_state(Store& store, int generation, NetworkState state) {
+  NetworkRow network = store.network(generation);
+  network.state = state;
+  store.save(network);
+  return network;
+}
 
 NetworkRow add_candidate(const Context& context, const Sha256& hash, std::int64_t size) {
   Store& store = context.store;

@@ -5,6 +5,8 @@
 
 namespace rengo::server {
 
+NetworkRow set_state(Store& store, int generation, NetworkState state);
+
 // Makes a sound candidate, whose file is stored, the newest network and the one that waits.
 NetworkRow add_candidate(const Context& context, const Sha256& hash, std::int64_t size);
 

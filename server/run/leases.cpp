@@ -33,7 +33,10 @@ void release(const Context& context, JobRow& job) {
 void retire(const Context& context, JobRow& job) {
   job.state = JobState::retired;
   ++context.run.jobs_retired;
-  const std::string reason = fmt::format("{} workers lost it without any progress", job.strikes);
+  const std::string reason =
+      job.kind == JobKind::train
+          ? fmt::format("its trainer went silent or stalled; strikes: {}", job.strikes)
+          : fmt::format("workers lost it without any progress; strikes: {}", job.strikes);
   log::warning("job {} is retired: {}", job.id.brief(), reason);
   if (job.kind == JobKind::train) count_training_failure(context, reason);
 }
@@ -41,7 +44,8 @@ void retire(const Context& context, JobRow& job) {
 // From a worker that went silent, or that holds the job without working on it.
 void take_back(const Context& context, JobRow& job) {
   job.state = JobState::waiting;
-  if (!job.advanced && job.last_striker != job.worker) {
+  // A trainer's steps are lost with it, and a run often has only one trainer.
+  if (job.kind == JobKind::train || (!job.advanced && job.last_striker != job.worker)) {
     job.last_striker = job.worker;
     if (++job.strikes >= context.settings.lease.max_strikes) retire(context, job);
   }
@@ -110,6 +114,7 @@ class Renewal {
 
   void lease_games() {
     if (!has_room()) return;
+    store_.shelve_outdated_games(context_.run.best);
     for (JobRow& job : store_.waiting_games(wanted_ + static_cast<int>(listed_.size()))) {
       if (has_room()) lease(job);
     }

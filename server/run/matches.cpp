@@ -41,17 +41,14 @@ Tally update_tally(const Context& context, MatchRow& match) {
 std::string close_match(const Context& context, MatchRow& match, const MatchScore& score) {
   Store& store = context.store;
   for (JobRow& job : store.jobs_of_match(match.id)) {
-    if (!job.is_open()) continue;
-    job.state = JobState::cancelled;
-    store.save(job);
-    store.drop_job_content(job.id);
+    if (job.is_open()) cancel_job(store, job);
   }
   match.closed = context.now;
   store.save(match);
 
   const NetworkRow opponent = store.network(match.opponent);
   NetworkRow candidate = store.network(match.candidate);
-  std::string text = fmt::format("{} wins, {} losses, {} draws ({:.0f}%) against {} in {:.0f} s",
+  std::string text = fmt::format("won {}, lost {}, drew {} ({:.0f}%) against {} in {:.0f} s",
                                  score.wins, score.losses, score.draws, 100 * score.share(),
                                  opponent.name, Seconds(context.now - match.opened).count());
   if (opponent.rating && score.games() > 0) {

@@ -16,12 +16,15 @@ void advance_ratings(const Context& context) {
   }
   const RunSettings::Rating& rating = context.settings.rating;
   if (context.settings.gate.enabled || rating.interval == 0) return;
-  const int rated = store.newest_rated_network().generation;
-  if (context.run.best - rated < rating.interval) return;
+  auto rated = store.newest_rated_network(context.run.generation);
+  while (rated && context.damaged_networks.contains(rated->generation)) {
+    rated = store.newest_rated_network(rated->generation - 1);
+  }
+  if (!rated || context.run.best - rated->generation < rating.interval) return;
   open_match(context,
              {.kind = MatchKind::rating,
               .candidate = context.run.best,
-              .opponent = rated,
+              .opponent = rated->generation,
               .games = rating.games},
              rating.visits);
 }

@@ -9,6 +9,7 @@
 #include "server/run/names.h"
 #include "server/run/ratings.h"
 #include "server/run/refusal.h"
+#include "server/run/unplayable.h"
 #include "server/run/uploads.h"
 
 namespace rengo::server {
@@ -38,7 +39,7 @@ auto Run::transact(WallTime now, Action action) {
   Store::Transaction transaction(store_);
   const RunRow before = store_.run().value();
   RunRow run = before;
-  const Context context{store_, settings_, run, now};
+  const Context context{store_, settings_, run, now, damaged_networks_};
   const auto commit = [&] {
     if (run != before) store_.save(run);
     transaction.commit();
@@ -58,6 +59,7 @@ Run::Run(RunDirectory directory, RunSettings settings, int generation_limit, Wal
       settings_(std::move(settings)),
       generation_limit_(generation_limit),
       store_(directory_.database(), Access::read_write) {
+  settings_.validate();
   if (!store_.run()) create(now);
   transact(now, [&](const Context& context) {
     settings_.require_fit(context.run);
@@ -66,6 +68,8 @@ Run::Run(RunDirectory directory, RunSettings settings, int generation_limit, Wal
     origin_ = context.run;
     context.run.training_failures = 0;
     context.run.training_halted = false;
+    damaged_networks_ = find_damaged_networks(store_, context.run, directory_.networks());
+    withdraw_unplayable_jobs(context);
     restart_leases(context);
     advance_matches(context);
   });
@@ -122,13 +126,17 @@ bool Run::is_at_limit(const RunRow& run) const {
   return generation_limit_ > 0 && run.generation >= generation_limit_;
 }
 
+bool Run::needs_shards(const Context& context) const {
+  return context.run.games >= games_before_retry_ && is_training_due(context);
+}
+
 protocol::LeaseReply Run::lease(const protocol::LeaseRequest& request, WallTime now) {
   require_sender(request.sender);
   return transact(now, [&](const Context& context) {
     const bool is_trainer = request.role == protocol::Role::trainer;
     const bool gives_jobs = !finished_ && !(is_trainer && is_at_limit(context.run));
     protocol::LeaseReply reply = renew_lease(context, request, gives_jobs);
-    const bool waits = is_trainer && gives_jobs && request.wanted > 0 && is_training_due(context);
+    const bool waits = is_trainer && gives_jobs && request.wanted > 0 && needs_shards(context);
     shards_wanted_ = shards_wanted_ || waits;
     reply.retry_seconds = waits ? kShardRetrySeconds : kRetrySeconds;
     reply.run_finished = finished_;
@@ -241,7 +249,7 @@ void Run::remove_spent_files(const Context& context) const {
 void Run::write_wanted_shards(const std::function<WallTime()>& clock, const std::stop_token& stop) {
   const WallTime start = clock();
   const bool is_wanted = transact(start, [&](const Context& context) {
-    if (!std::exchange(shards_wanted_, false) || !is_training_due(context)) return false;
+    if (!std::exchange(shards_wanted_, false) || !needs_shards(context)) return false;
     remove_spent_files(context);
     return shards_wanted_ = true;
   });
@@ -257,8 +265,14 @@ void Run::write_wanted_shards(const std::function<WallTime()>& clock, const std:
   }
   transact(clock(), [&](const Context& context) {
     shards_wanted_ = false;
-    if (failure) count_training_failure(context, *failure);
-    if (!prepared) return;
+    if (failure) return count_training_failure(context, *failure);
+    if (stop.stop_requested() && !prepared) return;
+    if (!prepared) {
+      games_before_retry_ = context.run.games + settings_.train.games;
+      log::info("generation {}: the new games are all older than the window; waiting for more",
+                context.run.generation + 1);
+      return;
+    }
     prepared->row.opened = start;
     prepared->row.shard_seconds = Seconds(context.now - start).count();
     open_train_job(context, *prepared);
@@ -266,8 +280,15 @@ void Run::write_wanted_shards(const std::function<WallTime()>& clock, const std:
 }
 
 bool Run::has_reached_limit(WallTime now) {
+  if (generation_limit_ == 0) return false;
   return transact(now, [&](const Context& context) {
-    return is_at_limit(context.run) && is_gate_idle(context);
+    const RunRow& run = context.run;
+    if (is_at_limit(run)) return is_gate_idle(context);
+    if (!run.training_halted) return false;
+    throw Error(
+        "training has halted at generation {} of {}: {}; remove the cause and start the server "
+        "again",
+        run.generation, generation_limit_, run.last_failure);
   });
 }
 

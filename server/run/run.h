@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <functional>
 #include <mutex>
+#include <set>
 #include <stop_token>
 
 #include "protocol/messages.h"
@@ -41,7 +42,8 @@ class Run {
   void write_wanted_shards(const std::function<WallTime()>& clock,
                            const std::stop_token& stop = {});
 
-  // Whether the last generation has been trained and judged.
+  // Whether the last generation has been trained and judged. Throws an Error if it never will be,
+  // because training has halted.
   bool has_reached_limit(WallTime now);
   // From now on workers get no jobs, and are told that the run is over.
   void finish();
@@ -52,6 +54,7 @@ class Run {
   void create(WallTime now);
   void require_sender(const protocol::Sender& sender) const;
   bool is_at_limit(const RunRow& run) const;
+  bool needs_shards(const Context& context) const;
   CandidateCheck publish_candidate(const protocol::TrainResult& result) const;
   void remove_spent_files(const Context& context) const;
 
@@ -62,6 +65,8 @@ class Run {
 
   std::mutex mutex_;  // guards all below
   Store store_;
+  std::set<int> damaged_networks_;
+  std::int64_t games_before_retry_ = 0;  // in the run, once a window has had no new rows
   bool shards_wanted_ = false;  // until they are written; after a restart a trainer asks again
   bool finished_ = false;
 };

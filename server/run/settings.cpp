@@ -8,6 +8,7 @@
 namespace rengo::server {
 namespace {
 
+constexpr std::size_t kMaxNameBytes = 100;
 constexpr int kMaxMatchGames = 4000;
 constexpr std::int64_t kMaxRows = 1'000'000'000;
 
@@ -37,7 +38,8 @@ void declare_training(Settings& s, RunSettings::Train& train, RunSettings::Windo
   s.add("train.games", train.games, 1, 100'000'000, "New games before each training");
   s.add("train.min_seconds", train.min_seconds, 0, 1e7, "The shortest time between trainings");
   s.add("train.reuse", train.reuse, 0.01, 1000, "Samples trained for each new row");
-  s.add("train.max_samples", train.max_samples, 1, kMaxRows, "The most samples in one training");
+  s.add("train.max_samples", train.max_samples, 1, kMaxRows,
+        "The most samples in one training, which still has at least one batch");
   s.add("train.batch_size", train.batch_size, 2, 65536, "Samples a step");
   s.add("train.shard_rows", train.shard_rows, 1, 262144,
         "Rows a shard, rounded down to whole batches");
@@ -96,7 +98,8 @@ void require_same(std::string_view what, const T& stored, const T& wanted) {
 }  // namespace
 
 void RunSettings::declare(Settings& settings) {
-  settings.add("run.name", name, "The name that workers show");
+  settings.add("run.name", name,
+               fmt::format("The name that workers show; up to {} bytes", kMaxNameBytes));
   settings.add("run.seed", seed, 0, std::numeric_limits<std::int64_t>::max(),
                "Makes the first network and the jobs reproducible, and predictable; 0 for random");
   settings.add("network.blocks", network.blocks, 1, kMaxBlocks,
@@ -112,10 +115,16 @@ void RunSettings::declare(Settings& settings) {
   settings.add("lease.stall_minutes", lease.stall_minutes, 0.1, 100'000,
                "A job that makes no progress for this long is taken back");
   settings.add("lease.max_strikes", lease.max_strikes, 1, 1000,
-               "A job is retired once this many workers have lost it without progress");
+               "A job is retired once it has been lost this often without lasting progress");
+}
+
+void RunSettings::validate() const {
+  if (name.size() <= kMaxNameBytes) return;
+  throw UsageError("run.name has {} bytes; shorten it to {} or fewer", name.size(), kMaxNameBytes);
 }
 
 std::string RunSettings::to_toml() const {
+  validate();
   RunSettings copy = *this;
   Settings settings;
   copy.declare(settings);

@@ -70,7 +70,9 @@ struct RunSettings {
 
   // Binds the members, so this object must outlive `settings` and stay where it is.
   void declare(Settings& settings);
-  // The text of a run's settings file.
+  // Throws a UsageError for what the ranges in declare() cannot rule out.
+  void validate() const;
+  // The text of a run's settings file. Validates first.
   std::string to_toml() const;
   // Throws a UsageError if these would change what is fixed when a run is created.
   void require_fit(const RunRow& run) const;

@@ -54,7 +54,9 @@ std::vector<std::string> warnings_for(const RunRow& run, WallTime now) {
   if (const Seconds silence = now - run.trainer_contact.value_or(run.created);
       silence > kTrainerSilenceWarning) {
     warnings.push_back(
-        fmt::format("no trainer has been in contact for {:.0f} minutes", silence.count() / 60));
+        fmt::format("no trainer has been in contact for {:.0f} minutes; start one, or the server "
+                    "if that is not running",
+                    silence.count() / 60));
   }
   return warnings;
 }
@@ -76,7 +78,7 @@ Status status_of(Store& store, const RunRow& run, WallTime now) {
                 .jobs_retired = run.jobs_retired,
                 .generation = run.generation,
                 .promotions = run.promotions,
-                .clients = store.players_with_a_lease(now),
+                .clients = store.players_with_a_job(now),
                 .best = network_status(store.network(run.best)),
                 .last_match = match_status(store),
                 .training = training_status(store, run, now),
@@ -107,9 +109,8 @@ std::string to_text(const Status& status) {
   line("trainer", silence ? fmt::format("last heard {:.0f} s ago", *silence) : "never heard");
   if (const auto& match = status.last_match) {
     line(name_of(match->kind),
-         fmt::format("{} against {}: {} wins, {} losses, {} draws{}", match->candidate,
-                     match->opponent, match->wins, match->losses, match->draws,
-                     match->finished ? "" : " so far"));
+         fmt::format("{} against {}: won {}, lost {}, drew {}{}", match->candidate, match->opponent,
+                     match->wins, match->losses, match->draws, match->finished ? "" : " so far"));
   }
   const std::size_t shown = std::min(status.networks.size(), kNetworksInText);
   for (const NetworkStatus& network : std::span(status.networks).last(shown)) {

@@ -78,7 +78,7 @@ struct Status {
   std::int64_t jobs_retired = 0;
   int generation = 0;
   int promotions = 0;
-  int clients = 0;  // with a lease
+  int clients = 0;  // that hold a job under a running lease
   NetworkStatus best;
   std::vector<NetworkStatus> networks;  // the newest, in the order of generations
   std::optional<MatchStatus> last_match;

@@ -1,6 +1,7 @@
 #include "server/run/training.h"
 
 #include "common/log.h"
+#include "engine/go/rules.h"
 #include "server/run/gate.h"
 #include "server/run/refusal.h"
 
@@ -12,6 +13,11 @@ using protocol::TrainReport;
 
 constexpr std::size_t kMaxReasonBytes = 500;
 constexpr std::size_t kMaxReportBytes = 16384;
+
+constexpr int kMinGamesForAlarm = 50;
+constexpr double kMaxWinPercent = 85;
+constexpr double kMaxShortPercent = 5;
+constexpr int kShortGameMargin = 2;  // moves after the earliest allowed pass
 
 Receipt receipt_for(const TrainingRow& training) {
   if (!training.refusal) return {training.job};
@@ -61,13 +67,38 @@ void open_train_job(const Context& context, const PreparedTraining& prepared) {
 
   const TrainingRow last =
       store.last_good_training().value_or(TrainingRow{.opened = context.run.created});
+  const double samples = static_cast<double>(prepared.task.steps) * prepared.task.batch_size;
   const GameAverages mean = store.self_play_averages_after(last.last_game);
   log::info(
       "generation {}: {} new games in {:.0f} s ({} in all), Black wins {:.0f}%, {:.0f} moves a "
-      "game; shards in {:.1f} s",
+      "game; reuse {:.2f}, oldest network {}; shards in {:.1f} s",
       training.generation, training.games - last.games,
       Seconds(training.opened - last.opened).count(), training.games, 100 * mean.black_points,
-      mean.moves, training.shard_seconds);
+      mean.moves, samples / static_cast<double>(prepared.new_rows),
+      store.network(prepared.oldest_network).name, training.shard_seconds);
+
+  const int short_moves =
+      Rules::for_training(context.run.board_size, {}).earliest_pass + kShortGameMargin;
+  for (const std::string& sign :
+       signs_of_collapse(store.self_play_endings_after(last.last_game, short_moves))) {
+    log::warning(
+        "generation {}: self-play may have collapsed: {}; look at some games, and check game.komi",
+        training.generation, sign);
+  }
+}
+
+std::vector<std::string> signs_of_collapse(const GameEndings& endings) {
+  std::vector<std::string> signs;
+  if (endings.games < kMinGamesForAlarm) return signs;
+  const auto check = [&](std::int64_t count, double max_percent, std::string_view what) {
+    const double percent = 100 * static_cast<double>(count) / static_cast<double>(endings.games);
+    if (percent <= max_percent) return;
+    signs.push_back(fmt::format("{:.0f}% of {} games {}", percent, endings.games, what));
+  };
+  check(endings.black_wins, kMaxWinPercent, "were won by Black");
+  check(endings.white_wins, kMaxWinPercent, "were won by White");
+  check(endings.short_games, kMaxShortPercent, "ended as soon as passing was allowed");
+  return signs;
 }
 
 void count_training_failure(const Context& context, const std::string& reason) {

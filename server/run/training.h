@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "protocol/messages.h"
 #include "server/run/context.h"
@@ -19,6 +20,8 @@ struct Tenure {
 // No job is open, and enough games and time have passed since the last good one.
 bool is_training_due(const Context& context);
 void open_train_job(const Context& context, const PreparedTraining& prepared);
+// What suggests that self-play has collapsed into passing early and winning on komi.
+std::vector<std::string> signs_of_collapse(const GameEndings& endings);
 // The next job starts from the same state, with fresh shards.
 void count_training_failure(const Context& context, const std::string& reason);
 

@@ -39,7 +39,9 @@ Receipt receive_game(const Context& context, const WorkerId& uploader, const Ins
   if (!job || job->kind == JobKind::train) {
     return {id, Verdict::refused, "this run has issued no such game"};
   }
-  if (!job->is_open()) return {id, Verdict::superseded, "the game is no longer wanted"};
+  if (!job->is_open() && job->state != JobState::shelved) {
+    return {id, Verdict::superseded, "the game is no longer wanted"};
+  }
   if (parse_record(context.store.job_content(id)).job != game.record->job) {
     return {id, Verdict::refused, "the record's job is not the one that was issued"};
   }

@@ -23,6 +23,14 @@ std::int64_t samples_for(std::int64_t new_rows, const RunSettings::Train& train)
                                 train.batch_size);
 }
 
+std::int64_t rows_after(const GameSet& set, std::int64_t serial) {
+  std::int64_t total = 0;
+  for (const auto& [key, rows] : set.games) {
+    if (key > serial) total += rows;
+  }
+  return total;
+}
+
 protocol::TrainTask task_without_data(Store& store, const RunSettings& settings, const RunRow& run,
                                       const Graph& graph) {
   // Training goes on from the newest weights, whatever the gate made of them.
@@ -63,6 +71,7 @@ Window choose_window(Store& store, std::int64_t rows) {
     GameSet& set = game.holdout ? window.holdout : window.training;
     set.games.push_back({game.serial, game.targets});
     set.rows += game.targets;
+    window.oldest_network = game.black;
     return window.training.rows < rows;
   });
   return window;
@@ -91,6 +100,10 @@ std::optional<PreparedTraining> prepare_training(Store& store, const RunSettings
                        task_without_data(store, settings, run, graph)};
   Window window = choose_window(store, window_rows(settings.window, run.targets));
   view.reset();
+  // An old network's games can arrive outside the window, and then earn no samples.
+  job.new_rows = rows_after(window.training, last ? last->last_game : 0);
+  job.oldest_network = window.oldest_network;
+  if (job.new_rows == 0) return std::nullopt;
 
   const RunSettings::Train& train = settings.train;
   const auto write = [&](GameSet& set, std::int64_t rows, std::string_view purpose) {
@@ -111,9 +124,7 @@ std::optional<PreparedTraining> prepare_training(Store& store, const RunSettings
         });
     return files;
   };
-  // New rows that have already left the window earn no samples.
-  const std::int64_t samples =
-      samples_for(std::min(run.targets - (last ? last->targets : 0), window.training.rows), train);
+  const std::int64_t samples = samples_for(job.new_rows, train);
   const std::int64_t holdout = std::min<std::int64_t>(window.holdout.rows, train.holdout_rows);
   try {
     job.task.shards = write(window.training, samples, "shards");

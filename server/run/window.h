@@ -23,7 +23,8 @@ struct GameSet {
 
 struct Window {
   GameSet training;
-  GameSet holdout;  // from the same span
+  GameSet holdout;         // from the same span
+  int oldest_network = 0;  // a generation
 };
 
 // The games of the newest networks, whenever they arrived, until they have `rows` to train on.
@@ -35,9 +36,11 @@ std::optional<Sha256> last_trainer_state(Store& store);
 struct PreparedTraining {
   TrainingRow row;
   protocol::TrainTask task;
+  std::int64_t new_rows = 0;  // in the window, and later than the last good training
+  int oldest_network = 0;     // in the window
 };
 
-// Slow, and only reads `store`. Nothing if it was stopped.
+// Slow, and only reads `store`. Nothing if it was stopped, or if the window has no new rows.
 std::optional<PreparedTraining> prepare_training(Store& store, const RunSettings& settings,
                                                  const FileShelf& shelf,
                                                  const std::stop_token& stop);

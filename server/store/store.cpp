@@ -112,9 +112,10 @@ std::vector<NetworkRow> Store::newest_networks(int count) {
   return all<NetworkRow>(database_, "ORDER BY generation DESC LIMIT ?", count);
 }
 
-NetworkRow Store::newest_rated_network() {
-  return required(
-      first<NetworkRow>(database_, "WHERE rating IS NOT NULL ORDER BY generation DESC LIMIT 1"));
+std::optional<NetworkRow> Store::newest_rated_network(int max_generation) {
+  return first<NetworkRow>(
+      database_, "WHERE rating IS NOT NULL AND generation <= ? ORDER BY generation DESC LIMIT 1",
+      max_generation);
 }
 
 std::optional<WorkerRow> Store::worker(const WorkerId& id) {
@@ -125,9 +126,11 @@ std::vector<WorkerRow> Store::workers_expired_by(WallTime time) {
   return all<WorkerRow>(database_, "WHERE lease_end < ?", time);
 }
 
-int Store::players_with_a_lease(WallTime now) {
+int Store::players_with_a_job(WallTime now) {
   return database_.value<int>(
-      "SELECT count(*) FROM workers WHERE lease_end >= ? AND NOT is_trainer", now);
+      "SELECT count(*) FROM workers WHERE lease_end >= ? AND NOT is_trainer "
+      "AND EXISTS (SELECT 1 FROM jobs WHERE state = 'leased' AND worker = workers.id)",
+      now);
 }
 
 void Store::restart_leases(WallTime now, WallTime end) {
@@ -149,6 +152,15 @@ std::vector<JobRow> Store::waiting_games(int count) {
                      "WHERE state = 'waiting' AND kind <> 'train' "
                      "ORDER BY match_id IS NULL, progress DESC, number LIMIT ?",
                      count);
+}
+
+void Store::shelve_outdated_games(int best) {
+  // Worded as the index of waiting jobs is, so that no other job is read.
+  database_.change(
+      "UPDATE jobs INDEXED BY jobs_waiting SET state = 'shelved' "
+      "WHERE state = 'waiting' AND kind <> 'train' AND (match_id IS NULL) = 1 AND progress = 0 "
+      "AND black <> ?",
+      best);
 }
 
 std::vector<JobRow> Store::jobs_of_match(int match_id) {
@@ -210,6 +222,16 @@ GameAverages Store::self_play_averages_after(std::int64_t serial) {
       serial);
   statement.step();
   return {statement.next<double>(), statement.next<double>()};
+}
+
+GameEndings Store::self_play_endings_after(std::int64_t serial, int short_moves) {
+  Statement statement = database_.query(
+      "SELECT count(*), total(black_points = 1), total(black_points = 0), total(moves <= ?) "
+      "FROM games NOT INDEXED WHERE serial > ? AND match_id IS NULL AND black > 0",
+      short_moves, serial);
+  statement.step();
+  return {statement.next<std::int64_t>(), statement.next<std::int64_t>(),
+          statement.next<std::int64_t>(), statement.next<std::int64_t>()};
 }
 
 void Store::visit_self_play_games(const std::function<bool(const GameRow&)>& visit) {

@@ -16,6 +16,13 @@ struct GameAverages {
   double moves = 0;
 };
 
+struct GameEndings {
+  std::int64_t games = 0;
+  std::int64_t black_wins = 0;
+  std::int64_t white_wins = 0;
+  std::int64_t short_games = 0;
+};
+
 // A run's database. One thread at a time; another thread opens a read-only Store of its own.
 class Store {
  public:
@@ -47,11 +54,11 @@ class Store {
   std::optional<NetworkRow> find_network(int generation);
   std::optional<NetworkRow> find_network(const std::string& name);
   std::vector<NetworkRow> newest_networks(int count);
-  NetworkRow newest_rated_network();
+  std::optional<NetworkRow> newest_rated_network(int max_generation);
 
   std::optional<WorkerRow> worker(const WorkerId& id);
   std::vector<WorkerRow> workers_expired_by(WallTime time);
-  int players_with_a_lease(WallTime now);
+  int players_with_a_job(WallTime now);
   // Every running lease lasts until `end`, and every leased job counts as active at `now`.
   void restart_leases(WallTime now, WallTime end);
 
@@ -59,6 +66,8 @@ class Store {
   std::vector<JobRow> jobs_leased_to(const WorkerId& worker);
   // Match games first, and the most advanced first.
   std::vector<JobRow> waiting_games(int count);
+  // Those waiting self-play jobs that have no moves yet and name another network than `best`.
+  void shelve_outdated_games(int best);
   std::vector<JobRow> jobs_of_match(int match_id);
   std::vector<JobRow> open_jobs();
   std::optional<JobRow> open_train_job();
@@ -76,6 +85,8 @@ class Store {
   // In the order of arrival.
   std::vector<GameRow> games_after(std::int64_t serial, int count);
   GameAverages self_play_averages_after(std::int64_t serial);
+  // Without the bootstrap network's games. A short game has up to `short_moves`.
+  GameEndings self_play_endings_after(std::int64_t serial, int short_moves);
   // From the newest network's newest game backwards, for as long as `visit` returns true.
   void visit_self_play_games(const std::function<bool(const GameRow&)>& visit);
 

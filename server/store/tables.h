@@ -114,10 +114,12 @@ constexpr auto enum_names(JobKind /*tag*/) {
   return std::to_array<std::string_view>({"self_play", "match", "train"});
 }
 
-// The job of a finished game has no row: it has become a GameRow.
-enum class JobState { waiting, leased, reported, cancelled, retired };
+// The job of a finished game has no row: it has become a GameRow. A shelved job is leased no
+// more, but a worker that had it may still bring its finished game.
+enum class JobState { waiting, leased, shelved, reported, cancelled, retired };
 constexpr auto enum_names(JobState /*tag*/) {
-  return std::to_array<std::string_view>({"waiting", "leased", "reported", "cancelled", "retired"});
+  return std::to_array<std::string_view>(
+      {"waiting", "leased", "shelved", "reported", "cancelled", "retired"});
 }
 
 struct JobRow {

@@ -55,6 +55,15 @@ std::string refusal_of(Action action) {
 
 #define EXPECT_REFUSAL(statement, code) EXPECT_EQ(refusal_of([&] { statement; }), code)
 
+template <typename Action>
+std::string log_of(Action action) {
+  log::set_level(log::Level::info);
+  ::testing::internal::CaptureStderr();
+  action();
+  log::set_level(log::Level::error);
+  return ::testing::internal::GetCapturedStderr();
+}
+
 // A small run on real SQLite, with a clock that the test moves.
 struct Harness {
   Harness() {
@@ -70,6 +79,15 @@ struct Harness {
   void restart() {
     run.reset();
     run.emplace(directory, settings, generation_limit, now);
+  }
+  // Restarts as a newer Rengo would find the run.
+  void restart_with_outdated(const JobId& id) {
+    run.reset();
+    Store store(directory.database(), Access::read_write);
+    GameRecord record = parse_record(store.job_content(id));
+    ++record.job.search_version;
+    store.save_job_content(id, serialize_record(record));
+    restart();
   }
   void pass(Duration time) { run->tick(now += time); }
   Status status() { return run->status(now); }

@@ -97,6 +97,48 @@ TEST_F(Leases, AHandedBackGameGoesOnElsewhereBeforeAnyNewOne) {
   EXPECT_EQ(status().games_resumed, 1);
 }
 
+TEST_F(Leases, GamesThatNoClientCanPlayAreCancelledAtTheStart) {
+  const auto jobs = ask(ann, 2).jobs;
+  EXPECT_THAT(log_of([&] { restart_with_outdated(jobs[0].id); }), HasSubstr("search version"));
+  const GameRecord begun = played(record_of(jobs[1]), ann, 3);
+  const LeaseReply reply =
+      ask(ann, 0, {holding(jobs[0]), holding(jobs[1], record_of(jobs[1]), begun)});
+  EXPECT_EQ(reply.held[0].standing, Standing::released);
+  EXPECT_EQ(reply.held[1].standing, Standing::kept);
+
+  const Sha256 best = next_generation().network;
+  pass(61s);
+  std::filesystem::resize_file(run->file(begun.job.networks[0]), 9);
+  EXPECT_THAT(log_of([&] { restart(); }), HasSubstr("cancelled: 1; network 000000"));
+  EXPECT_EQ(record_of(take(bob)).job.networks[0], best);
+}
+
+TEST_F(Leases, AnOldNetworksUnstartedGamesAreNotLeasedButStillStored) {
+  const auto jobs = ask(ann, 3).jobs;
+  const Sha256 best = next_generation().network;
+  const GameRecord begun = played(record_of(jobs[2]), ann, 3);
+  ask(ann, 0,
+      {handed_back(holding(jobs[0])), holding(jobs[1]),
+       holding(jobs[2], record_of(jobs[2]), begun)});
+  pass(61s);
+  const auto next = ask(bob, 2).jobs;
+  EXPECT_EQ(record_of(next.at(0)), begun);
+  EXPECT_EQ(record_of(next.at(1)).job.networks[0], best);
+  restart();
+  EXPECT_EQ(upload(played(record_of(jobs[1]))).verdict, Verdict::stored);
+}
+
+TEST_F(Leases, OnlyClientsThatHoldAJobAreCounted) {
+  const LeasedJob job = ask(ann, 1).jobs.at(0);
+  ask(bob, 2);
+  EXPECT_EQ(status().clients, 2);
+  ask(ann, 0, {handed_back(holding(job))});
+  EXPECT_EQ(status().clients, 1);
+  now += 11min;
+  EXPECT_EQ(status().clients, 0);
+  EXPECT_THAT(status().warnings, ::testing::Contains(HasSubstr("not running")));
+}
+
 TEST_F(Leases, ProgressIsAnAppendThatCanBeRepeated) {
   const LeasedJob job = take(ann);
   const GameRecord start = record_of(job);

@@ -12,6 +12,7 @@ namespace {
 
 using ::testing::Contains;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 struct Training : ::testing::Test, Harness {
   std::int64_t rows_in(const std::vector<FileInfo>& shards) {
@@ -210,6 +211,87 @@ TEST_F(Training, FailuresGetFreshShardsAndThenHaltUntilARestart) {
   EXPECT_TRUE(status().warnings.empty());
 }
 
+TEST_F(Training, OnlyNewRowsInsideTheWindowEarnSamples) {
+  settings.window = {.rows = 20, .growth = 0};
+  settings.train.reuse = 8;
+  restart();
+  Worker slow;
+  const auto stragglers = ask(slow, 4).jobs;
+  next_generation();
+  next_generation();
+  for (const LeasedJob& job : stragglers) upload(played(record_of(job)));
+  const double usual_retry = ask(slow, 0).retry_seconds;
+  EXPECT_THAT(log_of([&] { EXPECT_FALSE(train_job()); }), HasSubstr("older than the window"));
+  EXPECT_EQ(log_of([&] { EXPECT_FALSE(train_job()); }), "");
+  EXPECT_EQ(ask(trainer, 1).retry_seconds, usual_retry);
+
+  self_play(4);
+  const std::string log = log_of([&] { EXPECT_TRUE(train_job()); });
+  EXPECT_THAT(log, HasSubstr("reuse 8.00, oldest network 000002"));
+}
+
+TEST_F(Training, StragglersAddNoSamplesToThoseOfFreshGames) {
+  settings.window = {.rows = 200, .growth = 0};
+  settings.train.reuse = 8;
+  restart();
+  Worker slow;
+  const auto stragglers = ask(slow, 4).jobs;
+  next_generation();
+  self_play(20);
+  next_generation();
+  for (const LeasedJob& job : stragglers) upload(played(record_of(job)));
+  const int fresh_rows = self_play(1)[0].target_count();
+  EXPECT_EQ(train_job().value().training->steps, fresh_rows);
+}
+
+TEST_F(Training, ATrainerThatKeepsDyingAfterAStepHaltsARunWithALimit) {
+  generation_limit = 2;
+  settings.train.max_failures = 1;
+  restart();
+  self_play(4);
+  for (int i = 0; i < 4; ++i) ask(trainer, 0, {handed_back(holding(train_job().value()))});
+  for (int i = 0; i < settings.lease.max_strikes; ++i) {
+    EXPECT_FALSE(run->has_reached_limit(now));
+    HeldJob held = holding(train_job().value());
+    held.steps_done = 1;
+    ask(trainer, 0, {held});
+    pass(61s);
+  }
+  EXPECT_TRUE(status().training.halted);
+  EXPECT_ERROR(run->has_reached_limit(now), "went silent or stalled");
+}
+
+TEST_F(Training, WithoutALimitAHaltDoesNotEndTheServer) {
+  self_play(4);
+  while (const auto job = train_job()) fail(*job);
+  EXPECT_TRUE(status().training.halted);
+  EXPECT_FALSE(run->has_reached_limit(now));
+}
+
+TEST_F(Training, OneSidedGamesOfATrainedNetworkRaiseAnAlarm) {
+  settings.game = {.board_size = 5, .komi = 25.5, .komi_deviation = 0};
+  settings.train.games = 50;
+  restart();
+  EXPECT_THAT(log_of([&] { next_generation(); }), Not(HasSubstr("collapsed")));
+  std::vector<GameRecord> games;
+  const std::string log = log_of([&] {
+    games = self_play(50);
+    train_job();
+  });
+  EXPECT_THAT(log, HasSubstr("100% of 50 games were won by White"));
+  const int moves = games[0].move_count();
+  EXPECT_EQ(
+      Store(directory.database(), Access::read_only).self_play_endings_after(0, moves).short_games,
+      std::ranges::count_if(games, [&](const auto& game) { return game.move_count() <= moves; }));
+}
+
+TEST(Collapse, NeedsEnoughGamesAndAShareOverItsBound) {
+  EXPECT_TRUE(signs_of_collapse({49, 49, 0, 49}).empty());
+  EXPECT_TRUE(signs_of_collapse({100, 85, 15, 5}).empty());
+  EXPECT_THAT(signs_of_collapse({100, 86, 14, 6}),
+              ::testing::ElementsAre(HasSubstr("Black"), HasSubstr("passing")));
+}
+
 struct Matches : ::testing::Test, Harness {
   void enable_gate(int games) {
     settings.gate = {.enabled = true, .games = games, .visits = 30};
@@ -335,6 +417,61 @@ TEST_F(Matches, WithoutAGateEveryCandidateIsPromotedAndRatingsChain) {
     for (int i = 0; i < 4; ++i) end_with(games[i], newest, i < 3 ? 1 : 0);
     EXPECT_NEAR(status().best.rating.value(), round * 190.85, 0.1);
   }
+}
+
+TEST_F(Matches, AGateOfAnotherSearchVersionIsPlayedAnew) {
+  enable_gate(4);
+  const Sha256 candidate = next_generation().network;
+  const auto old = match_games(4);
+  for (int i = 0; i < 2; ++i) end_with(old[i], candidate, 1);
+  restart_with_outdated(old[3].job.id);
+  const auto games = match_games(4);
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_EQ(status().promotions, 0);
+    EXPECT_EQ(games[i].job.search_version, kSearchVersion);
+    end_with(games[i], candidate, 1);
+  }
+  EXPECT_THAT(to_text(status()), HasSubstr("won 3, lost 0, drew 0"));
+  EXPECT_EQ(status().promotions, 1);
+}
+
+TEST_F(Matches, DamagedCandidatesAreNeitherPlayedNorPromoted) {
+  enable_gate(4);
+  const Sha256 gating = next_generation().network;
+  const Sha256 waiting = next_generation().network;
+  const auto games = match_games(4);
+  for (int i = 0; i < 2; ++i) end_with(games[i], gating, 1);
+  for (const Sha256& hash : {gating, waiting}) std::filesystem::remove(run->file(hash));
+  generation_limit = 2;
+  restart();
+  EXPECT_EQ(status().promotions, 0);
+  EXPECT_TRUE(run->has_reached_limit(now));
+  EXPECT_EQ(record_of(take(player)).job.kind, GameKind::self_play);
+}
+
+TEST_F(Matches, RatingsGoOnFromTheNewestSoundNetwork) {
+  settings.rating = {.interval = 1, .games = 2};
+  restart();
+  const Sha256 bootstrap = status().best.sha256;
+  const Sha256 first = next_generation().network;
+  for (const GameRecord& game : match_games(2)) end_with(game, first, 1);
+  const Sha256 second = next_generation().network;
+  std::filesystem::remove(run->file(first));
+  restart();
+  EXPECT_EQ(match_games(1)[0].job.networks, (std::array{second, bootstrap}));
+  std::filesystem::remove(run->file(bootstrap));
+  restart();
+  EXPECT_EQ(match_games(1)[0].job.kind, GameKind::self_play);
+}
+
+TEST(RunName, HasUpTo100Bytes) {
+  Harness harness;
+  harness.settings.name = std::string(100, 'a');
+  harness.restart();
+  harness.settings.name += 'a';
+  EXPECT_THAT(testing::error_of<UsageError>([&] { harness.settings.to_toml(); }),
+              HasSubstr("run.name"));
+  EXPECT_ERROR(harness.restart(), "run.name");
 }
 
 TEST(GateVerdict, ComesExactlyWhenTheOutcomeIsCertain) {

@@ -386,7 +386,7 @@ def test_a_local_client_is_restarted_and_hands_its_games_back_at_the_end(rengo, 
     wait_until(lambda: server.status()["games"], "a game")
     os.kill(first, signal.SIGTERM)
     second = server.child("local client 1", life=1)
-    wait_until(lambda: server.status()["clients"] == 2, "its second life")
+    wait_until(lambda: sql(tmp_path, "SELECT count(*) FROM workers") == [(2,)], "its second life")
     assert server.program.stop(signal.SIGINT) == 0
     assert not os.path.exists(f"/proc/{second}")
     assert sql(tmp_path, "SELECT count(*) FROM jobs WHERE state = 'leased'") == [(0,)]

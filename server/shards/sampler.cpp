@@ -9,7 +9,38 @@
 namespace rengo::server {
 namespace {
 
-// Fills shards game by game, putting each row in a random free place.
+// A game's rows share one outcome, so a shard should hold few of them; but each visit to a game
+// costs a replay.
+constexpr std::size_t kMaxRowsPerVisit = 16;
+
+struct Visit {
+  std::int64_t key = 0;
+  std::vector<int> targets;  // rising
+};
+
+// Exactly `wanted` of the window's `total` rows, all equally likely, in visits of random order.
+std::vector<Visit> draw_visits(const std::vector<WindowGame>& window, std::int64_t total,
+                               std::int64_t wanted, Random& random) {
+  std::vector<Visit> visits;
+  for (const WindowGame& game : window) {
+    std::vector<int> targets;
+    for (int target = 0; target < game.rows; ++target) {
+      if (random.below(total--) >= wanted) continue;
+      targets.push_back(target);
+      --wanted;
+    }
+    // Dealt out like cards, so that each visit spans the whole game.
+    const std::size_t first = visits.size();
+    const std::size_t count = (targets.size() + kMaxRowsPerVisit - 1) / kMaxRowsPerVisit;
+    visits.resize(first + count, {game.key, {}});
+    for (std::size_t i = 0; i < targets.size(); ++i)
+      visits[first + i % count].targets.push_back(targets[i]);
+  }
+  random.shuffle(visits);
+  return visits;
+}
+
+// Fills one shard after another, putting each row in a random free place.
 class ShardFiller {
  public:
   ShardFiller(const SampleRequest& request, Random& random,
@@ -49,7 +80,7 @@ class ShardFiller {
 
 }  // namespace
 
-void write_shards(std::vector<WindowGame> window, const SampleRequest& request,
+void write_shards(const std::vector<WindowGame>& window, const SampleRequest& request,
                   const std::function<GameRecord(std::int64_t key)>& load,
                   const std::function<void(const protocol::Shard&)>& emit) {
   std::int64_t total = 0;
@@ -57,20 +88,9 @@ void write_shards(std::vector<WindowGame> window, const SampleRequest& request,
   RENGO_CHECK(total > 0 && request.rows_per_shard > 0);
   Random random(request.seed);
   ShardFiller filler(request, random, emit);
-  for (std::int64_t missing = request.rows; missing > 0;) {
-    random.shuffle(window);
-    // Taking each row with the chance wanted / unseen gives exactly `wanted`, all equally likely.
-    std::int64_t wanted = std::min(missing, total);
-    std::int64_t unseen = total;
-    missing -= wanted;
-    for (const WindowGame& game : window) {
-      std::vector<int> targets;
-      for (int target = 0; target < game.rows; ++target) {
-        if (random.below(unseen--) >= wanted) continue;
-        targets.push_back(target);
-        --wanted;
-      }
-      if (!targets.empty()) filler.add(load(game.key), targets);
+  for (std::int64_t missing = request.rows; missing > 0; missing -= total) {
+    for (const Visit& visit : draw_visits(window, total, std::min(missing, total), random)) {
+      filler.add(load(visit.key), visit.targets);
     }
   }
 }

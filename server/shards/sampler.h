@@ -26,7 +26,7 @@ struct SampleRequest {
 // Draws rows uniformly from the window, each under a random symmetry, and none twice before all
 // have come once. Holds one shuffled shard at a time. The same arguments give the same shards. The
 // window must have a row.
-void write_shards(std::vector<WindowGame> window, const SampleRequest& request,
+void write_shards(const std::vector<WindowGame>& window, const SampleRequest& request,
                   const std::function<GameRecord(std::int64_t key)>& load,
                   const std::function<void(const protocol::Shard&)>& emit);
 

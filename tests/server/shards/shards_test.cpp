@@ -1,4 +1,4 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <map>
 #include <numeric>
@@ -117,6 +117,32 @@ TEST(Rows, TurningTheGameEqualsTurningItsRows) {
   }
 }
 
+TEST(Rows, SwappingColoursAndNegatingKomiGivesTheSameRows) {
+  const GameRecord record = [] {
+    GameRecord plain{testing::sample_job(kSize, 4)};
+    plain.job.rules.earliest_pass = 0;
+    return testing::extended(plain, {}, 4);
+  }();
+  // A first pass hands Black's moves to White. It is out of the inputs' history after two rows.
+  GameRecord swapped = record;
+  swapped.job.opening = {Vertex::pass()};
+  swapped.job.rules.komi.halves *= -1;
+  ++swapped.job.rules.max_moves;
+  swapped.result = GameResult::scored(record.result->ending, {-record.result->black_margin.halves});
+  ASSERT_NO_THROW(replay(swapped));
+  const Shard rows = all_rows(record);
+  const Shard others = all_rows(swapped);
+  EXPECT_TRUE(rows.planes == others.planes);
+  EXPECT_TRUE(std::equal(rows.globals.begin() + 8, rows.globals.end(), others.globals.begin() + 8));
+  for (const auto& [head, unused] : rows.targets) {
+    for (int row = 0; row < rows.rows; ++row) {
+      ASSERT_THAT(target(others, head, row),
+                  ::testing::Pointwise(::testing::FloatNear(1e-3), target(rows, head, row)))
+          << head;
+    }
+  }
+}
+
 TEST(Rows, EveryHeadHasALossAndATargetOfItsWidth) {
   const Graph graph = rengo_graph(1, 4);
   const auto losses = training_losses(graph, {});
@@ -174,6 +200,13 @@ TEST_F(Sampler, TheSeedDecidesTheShards) {
 TEST_F(Sampler, NoRowComesAgainBeforeAllHave) {
   for (const auto& [key, rows] : rows_by_game(sample(2L * total, 1)))
     EXPECT_EQ(rows, 2 * window[key].rows);
+}
+
+TEST_F(Sampler, EachShardMixesManyGamesEvenWhenEveryRowIsTaken) {
+  // Game by game, 256 rows would be those of four or five.
+  const auto shards = sample(total, 1);
+  for (std::size_t i = 0; i + 1 < shards.size(); ++i)
+    EXPECT_GE(rows_by_game({shards[i]}).size(), 10U);
 }
 
 TEST_F(Sampler, RowsAreEquallyLikelyAndShuffled) {

@@ -40,11 +40,27 @@ std::string setup_properties(const Game& game) {
   return text;
 }
 
+// What each side owns besides its stones. This is how SGF marks the stones that counted as dead.
+std::string territory_properties(const Game& game) {
+  const Ownership owners = game.ownership();
+  std::string text;
+  for (const Color color : {Color::black, Color::white}) {
+    std::string points;
+    for (const Vertex vertex : game.board().points()) {
+      if (owners[vertex] != sign(color) || game.board().at(vertex) == stone(color)) continue;
+      points += point(vertex, game.size());
+    }
+    if (!points.empty()) text += fmt::format("\nT{}{}", name(color)[0], points);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string write_sgf(const Game& game, const SgfInfo& info) {
-  std::string text = fmt::format("(;GM[1]FF[4]CA[UTF-8]AP[Rengo:{}]RU[Tromp-Taylor]SZ[{}]KM[{:g}]",
-                                 version(), game.size(), game.rules().komi.value());
+  std::string text = fmt::format("(;GM[1]FF[4]CA[UTF-8]AP[Rengo:{}]RU[{}]SZ[{}]KM[{:g}]", version(),
+                                 game.rules().pass_alive_dead ? "Chinese" : "Tromp-Taylor",
+                                 game.size(), game.rules().komi.value());
   text += text_property("GN", info.name) + text_property("PB", info.black) +
           text_property("PW", info.white);
   if (info.result) text += text_property("RE", info.result->to_string());
@@ -54,6 +70,7 @@ std::string write_sgf(const Game& game, const SgfInfo& info) {
     text += fmt::format("{};{}{}", i % kMovesPerLine == 0 ? "\n" : "", name(move.color)[0],
                         point(move.vertex, game.size()));
   }
+  if (info.result && info.result->ending <= Ending::move_cap) text += territory_properties(game);
   return text + ")\n";
 }
 

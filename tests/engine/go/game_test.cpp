@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "engine/go/sgf.h"
 #include "engine/go/symmetry.h"
 #include "tests/support/boards.h"
 #include "tests/support/errors.h"
@@ -94,6 +95,10 @@ TEST(Game, EndsOnceEveryPointIsPassAliveAndCountsPrisonersInsideAsDead) {
   const Game training = drawn_game(kSettled, Color::black, Rules::for_training(7, {0}));
   EXPECT_EQ(training.result(), GameResult::scored(Ending::settled, {2 * (23 - 26)}));
   EXPECT_THAT(training.allowed_moves(), ::testing::ElementsAre(Vertex::pass()));
+
+  EXPECT_THAT(write_sgf(training, {.result = training.result()}),
+              ::testing::AllOf(::testing::HasSubstr("RU[Chinese]"), ::testing::HasSubstr("RE[W+3]"),
+                               ::testing::EndsWith("TB[ac][aa][ba]\nTW[ea][ga])\n")));
 
   const Game plain = drawn_game(kSettled, Color::black, {.komi = {0}});
   EXPECT_EQ(plain.result(), std::nullopt);

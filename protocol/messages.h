@@ -40,12 +40,14 @@ Message decode(std::string_view json);
 
 // The body of every reply whose status is not 200.
 struct Problem {
-  std::string error;    // one of the codes below, or a newer one
-  std::string message;  // the cause and the remedy
+  std::string error;        // one of the codes below, or a newer one
+  std::string message;      // the cause and the remedy
+  int protocol = kVersion;  // tells it from a gateway's error, which often has the other two fields
 
   void fields(auto&& field) {
     field("error", error);
     field("message", message);
+    field("protocol", protocol);
   }
 };
 

@@ -28,7 +28,7 @@ struct BaseUrl {
 
 BaseUrl parse_base_url(std::string_view given) {
   std::string text(trim(given));
-  if (text.find("://") == std::string::npos) text.insert(0, "http://");
+  if (text.find(":/") == std::string::npos) text.insert(0, "http://");
   const Owned<CURLU, curl_url_cleanup> url(curl_url());
   const bool parsed = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) == CURLUE_OK;
   const auto part = [&](CURLUPart which) {
@@ -37,7 +37,8 @@ BaseUrl parse_base_url(std::string_view given) {
     const Owned<char, curl_free> owner(value);
     return lower_case(value == nullptr ? "" : value);
   };
-  if (!parsed || (part(CURLUPART_SCHEME) != "http" && part(CURLUPART_SCHEME) != "https") ||
+  if (!parsed || text.find("://") == std::string::npos ||
+      (part(CURLUPART_SCHEME) != "http" && part(CURLUPART_SCHEME) != "https") ||
       text.find_first_of("?#") != std::string::npos) {
     throw UsageError("{} is not a server's address; write it like http://127.0.0.1:8650",
                      excerpt(given));

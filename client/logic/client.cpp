@@ -11,7 +11,9 @@ namespace {
 
 constexpr Duration kLeaseTimeout = std::chrono::seconds{30};
 // A backlog goes out over several requests, so that a slow uplink still renews the lease.
+// The share halves with each failure, whose cause may be a proxy's limit on size.
 constexpr std::size_t kProgressBytesPerRenewal = 2 * kMiB;
+constexpr int kMaxProgressHalvings = 6;
 // Half of a message's limit leaves room for base64.
 constexpr std::size_t kProgressBytesPerHandBack = protocol::kMaxMessageBytes / 2;
 // The reserve holds as many jobs as finish in this time.
@@ -94,11 +96,13 @@ void Client::send_lease(int wanted, bool hand_back) {
   renewal_due_ = false;
   asked_for_ = wanted;
   handing_back_ = hand_back ? holdings_.unfinished() : 0;
+  lease_strain_ = std::clamp(lease_strain_, 0, kMaxProgressHalvings);
   out_.emplace_back(action::SendLease{
       {.sender = sender_,
        .sequence = ++sequence_,
-       .held = holdings_.report(hand_back ? kProgressBytesPerHandBack : kProgressBytesPerRenewal,
-                                hand_back),
+       .held = holdings_.report(
+           hand_back ? kProgressBytesPerHandBack : kProgressBytesPerRenewal >> lease_strain_,
+           hand_back),
        .wanted = wanted},
       hand_back ? kHandBackTimeout : kLeaseTimeout});
 }

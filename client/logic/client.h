@@ -106,6 +106,7 @@ class Client {
   int handing_back_ = 0;  // likewise
   SteadyTime ask_again_at_;
   bool renewal_due_ = false;
+  int lease_strain_ = 0;  // rises with each failed lease request, and falls with each answered one
   Duration renewal_interval_ = kProgressInterval;
   std::optional<SteadyTime> last_snapshot_at_;  // from the first lease on
   int snapshots_awaited_ = 0;

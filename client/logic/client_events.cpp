@@ -90,6 +90,7 @@ void Client::on(const event::OutboxOpened& opened) {
 void Client::on(const event::Leased& leased) {
   if (leased.sequence != sequence_) return;
   call_succeeded(lease_lane_);
+  --lease_strain_;
   const protocol::LeaseReply& reply = leased.reply;
   if (leaving_) {
     leaving_->handed_back = true;
@@ -127,6 +128,7 @@ void Client::on(const event::LeaseFailed& failed) {
   if (failed.sequence != sequence_) return;
   // Even with nothing more to ask, the reply may have held jobs that only a request releases.
   renewal_due_ = true;
+  ++lease_strain_;
   call_failed(lease_lane_, failed.failure);
 }
 

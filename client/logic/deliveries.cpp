@@ -68,14 +68,17 @@ bool Deliveries::is_disk_settled() const {
   return unsaved() == 0 || disk_.has_given_up();
 }
 
-std::vector<protocol::FinishedGame> Deliveries::next_upload() const {
+std::vector<protocol::FinishedGame> Deliveries::next_upload() {
   std::vector<protocol::FinishedGame> batch;
   std::size_t bytes = 0;
-  for (const auto& [id, entry] : games_) {
+  for (auto next = games_.upper_bound(last_sent_); batch.size() < games_.size(); ++next) {
+    if (next == games_.end()) next = games_.begin();
+    const auto& [id, entry] = *next;
     bytes += entry.record.bytes.size();
     if (!batch.empty() && (bytes > kMaxUploadBytes || std::ssize(batch) == games_per_upload_))
       break;
     batch.push_back({id, entry.record});
+    last_sent_ = id;
   }
   return batch;
 }

@@ -32,7 +32,7 @@ class Deliveries {
   // Every game is on disk, or the disk has had its last chance.
   bool is_disk_settled() const;
 
-  std::vector<protocol::FinishedGame> next_upload() const;
+  std::vector<protocol::FinishedGame> next_upload();
   // False if it names none of the games.
   bool on_receipts(const protocol::UploadReply& reply, Actions& out);
   // The cause may be a proxy's limit on size, which nothing reports reliably.
@@ -63,6 +63,7 @@ class Deliveries {
   std::map<JobId, Entry> games_;
   Lane disk_;
   int games_per_upload_ = protocol::kMaxGamesPerUpload;
+  JobId last_sent_;  // uploads go round from here, so that a game that never passes blocks no other
   std::int64_t finished_ = 0;
   std::int64_t acknowledged_ = 0;
   Counts counts_;

@@ -206,6 +206,25 @@ TEST_F(ClientTest, UploadsShrinkToPassAProxy) {
   EXPECT_EQ(server.games.size(), 20);
 }
 
+TEST(Deliveries, AGameThatNeverPassesBlocksNoOther) {
+  Deliveries deliveries(1);
+  const JobId too_large;  // the lowest id
+  deliveries.add_finished({too_large, {"record"}});
+  for (int i = 0; i < 20; ++i) deliveries.add_finished({testing::sample_job(5, i).id, {"record"}});
+  Actions ignored;
+  for (int attempt = 0; attempt < 30; ++attempt) {
+    protocol::UploadReply reply;
+    for (const auto& game : deliveries.next_upload()) reply.receipts.push_back({game.id});
+    if (std::count(reply.receipts.begin(), reply.receipts.end(), protocol::Receipt{too_large}) >
+        0) {
+      deliveries.on_upload_failed();
+    } else {
+      deliveries.on_receipts(reply, ignored);
+    }
+  }
+  EXPECT_EQ(deliveries.size(), 1);
+}
+
 TEST_F(ClientTest, StopsTakingJobsWhenTooManyGamesWait) {
   uploads_fail = true;
   for (int i = 0; i < kMaxUndeliveredGames; ++i) outbox[testing::sample_job(5, ~i).id] = "record";

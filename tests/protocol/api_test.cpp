@@ -71,7 +71,8 @@ TEST(Api, PostsJsonBelowThePrefixAndReadsTheReply) {
 TEST(Api, AProxysPageIsNeitherAReceiptNorARefusal) {
   for (const int status : {200, 404, 413, 502}) {
     EXPECT_TRUE(upload_failure(OneReply(status, "<html>Sorry</html>")).is_transient()) << status;
-    EXPECT_TRUE(upload_failure(OneReply(status, R"({"ok": true})")).is_transient()) << status;
+    const OneReply gateway(status, R"({"error": "not_found", "message": "no route"})");
+    EXPECT_TRUE(upload_failure(gateway).is_transient()) << status;
   }
 }
 
@@ -108,7 +109,8 @@ TEST(Api, DownloadsAreVerifiedAndBounded) {
 
 TEST(Api, RefusesAnotherProtocolAndAddressesThatAreNotHttp) {
   EXPECT_ERROR(OneReply(200, encode(RunInfo{.protocol = 99})).api().run_info(), "protocol 99");
-  for (const char* url : {"", "file:///tmp", "http://", "127.0.0.1:99999", "127.0.0.1/?a"}) {
+  for (const char* url :
+       {"", "http:/127.0.0.1:1", "file:///tmp", "http://", "127.0.0.1:99999", "127.0.0.1/?a"}) {
     EXPECT_THROW(make_http_transport(url), UsageError) << url;
   }
 }

@@ -20,7 +20,7 @@ Shell::Shell(const ClientSettings& settings, const Doorbell& stop_signal)
     : lease_api_(protocol::make_http_transport(settings.server)),
       upload_api_(protocol::make_http_transport(settings.server)),
       download_api_(protocol::make_http_transport(settings.server)),
-      folder_(settings.state_dir),
+      folder_(expand_home(settings.state_dir)),
       cache_(folder_.path()) {
   std::unique_ptr<Device> device = choose_device(settings.device, 1);
   const int games = settings.games_for(device->info());

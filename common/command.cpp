@@ -67,7 +67,11 @@ void Command::State::refuse_extras() const {
   } else {
     for (const auto& command : subcommands) known.push_back(command->state_->app->get_name());
   }
-  if (known.empty()) throw UsageError("unexpected argument {}; see --help", excerpt(extras[0]));
+  if (known.empty()) {
+    throw UsageError(
+        "unexpected argument {}; {}", excerpt(extras[0]),
+        overrides.empty() ? "see --help" : "quote all that belongs to one --set, or repeat --set");
+  }
   throw UsageError("unknown {} {}; did you mean '{}'? --help lists them all",
                    word.starts_with('-') ? "flag" : "command", excerpt(word),
                    nearest_word(word, known));
@@ -101,6 +105,7 @@ Command::Command(const std::string& program, const std::string& description)
     : state_(std::make_unique<State>()) {
   state_->root = std::make_unique<CLI::App>(description, program);
   state_->app = state_->root.get();
+  log::set_name(split(program, '-').back());
   // Subcommands inherit these. Extras are refused later, with a suggestion.
   state_->app->allow_extras()->require_subcommand(0, 1);
   state_->app->option_defaults()->take_last();
@@ -189,7 +194,13 @@ int Command::dispatch() {
   const State& s = *state_;
   s.refuse_extras();
   for (const auto& command : s.subcommands) {
-    if (command->state_->app->parsed()) return command->dispatch();
+    const CLI::App& chosen = *command->state_->app;
+    if (!chosen.parsed()) continue;
+    for (const CLI::Option* option : s.app->get_options()) {
+      if (option->count() > 0)
+        throw UsageError("put {} after '{}'", option->get_name(), chosen.get_name());
+    }
+    return command->dispatch();
   }
   if (!s.action) {
     fmt::print(stderr, "{}", s.app->help());

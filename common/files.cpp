@@ -83,6 +83,9 @@ void write_file_durably(const fs::path& path, std::string_view bytes) {
   if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
     fail_to_write(path, "it is not a regular file");
   }
+  if (fs::is_symlink(path, error) && fs::exists(path, error)) {
+    return write_file_durably(fs::canonical(path), bytes);
+  }
   const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
   fs::create_directories(folder, error);
   if (error) fail_to_write(path, error.message());
@@ -110,6 +113,12 @@ Descriptor try_lock_file(const fs::path& path) {
   if (file && flock(file.get(), LOCK_EX | LOCK_NB) == 0) return file;
   if (errno != EWOULDBLOCK) fail_to_write(path, system_error_text());
   return Descriptor();
+}
+
+fs::path expand_home(const std::string& path) {
+  const char* home = std::getenv("HOME");
+  const bool expands = home != nullptr && (path == "~" || path.starts_with("~/"));
+  return expands ? home + path.substr(1) : path;
 }
 
 fs::path user_cache_folder() {

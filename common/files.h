@@ -44,6 +44,9 @@ void remove_partial_files(const std::filesystem::path& folder);
 // process holds it.
 Descriptor try_lock_file(const std::filesystem::path& path);
 
+// For a path from a settings file, where no shell has replaced a leading "~".
+std::filesystem::path expand_home(const std::string& path);
+
 // $XDG_CACHE_HOME/rengo or ~/.cache/rengo; empty if the user has no home.
 std::filesystem::path user_cache_folder();
 

@@ -3,15 +3,19 @@
 namespace rengo {
 namespace {
 
-// The parser copes with any depth, but copying and printing a value recurse.
-void check_depth(std::string_view text) {
+// The parser copes with any depth, but copying and printing a value recurse. And a value takes
+// some 100 bytes of memory, however short its text.
+void check_limits(std::string_view text) {
   int depth = 0;
+  int values = 0;
   bool in_string = false;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == '"') in_string = !in_string;
     if (in_string) {
       if (c == '\\') ++i;
+    } else if ((c == ',' || c == '[' || c == '{') && ++values > kMaxJsonValues) {
+      throw Error("JSON has more than the limit of {} values", kMaxJsonValues);
     } else if (c == ']' || c == '}') {
       --depth;
     } else if ((c == '[' || c == '{') && ++depth > kMaxJsonDepth) {
@@ -23,7 +27,7 @@ void check_depth(std::string_view text) {
 }  // namespace
 
 Json parse_json(std::string_view text) {
-  check_depth(text);
+  check_limits(text);
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {

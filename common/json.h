@@ -24,8 +24,9 @@ namespace rengo {
 using Json = nlohmann::json;
 
 constexpr int kMaxJsonDepth = 32;
+constexpr int kMaxJsonValues = 400000;
 
-// Throws an Error for malformed text, or nesting past kMaxJsonDepth.
+// Throws an Error for malformed text, or past either limit.
 Json parse_json(std::string_view text);
 // Never fails: bytes that are not UTF-8 are replaced.
 std::string dump_json(const Json& json, int indent = -1);

@@ -22,6 +22,7 @@ struct Console {
   std::mutex mutex;
   spdlog::logger logger{"rengo", std::make_shared<spdlog::sinks::stderr_sink_st>()};
   Level level = Level::info;
+  std::string prefix;
   std::string status;
 };
 
@@ -42,6 +43,11 @@ void set_level(Level level) {
   console().level = level;
 }
 
+void set_name(std::string_view name) {
+  const std::lock_guard lock(console().mutex);
+  console().prefix = fmt::format("[{}] ", name);
+}
+
 void write(Level level, std::string_view message) {
   Console& out = console();
   const std::lock_guard lock(out.mutex);
@@ -50,7 +56,7 @@ void write(Level level, std::string_view message) {
                       : level == Level::warning ? "warning: "
                                                 : "";
   if (is_terminal()) std::fputs(kEraseLine, stderr);
-  out.logger.log(spdlog::level::info, label + printable(message));
+  out.logger.log(spdlog::level::info, out.prefix + label + printable(message));
   std::fputs(out.status.c_str(), stderr);
 }
 

@@ -12,6 +12,8 @@ namespace rengo::log {
 enum class Level { debug, info, warning, error };
 
 void set_level(Level level);
+// Starts every line, since the programs of a local run share one terminal.
+void set_name(std::string_view name);
 void write(Level level, std::string_view message);
 
 bool is_terminal();

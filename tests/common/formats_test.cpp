@@ -80,6 +80,8 @@ TEST(Json, NamesWhatIsWrong) {
   EXPECT_ERROR(read("[]"), "must be an object");
   EXPECT_ERROR(read("{\"count\": "), "malformed JSON");
   EXPECT_ERROR(read(std::string(100000, '[')), "nested deeper");
+  EXPECT_ERROR(read("[" + join(std::vector<std::string>(kMaxJsonValues, "{}"), ",") + "]"),
+               "values");
 }
 
 std::string sample_tensors(int version = 1) {

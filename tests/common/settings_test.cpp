@@ -131,6 +131,13 @@ TEST_F(SettingsTest, FileThenEnvironmentThenSetThenFlags) {
   EXPECT_EQ(settings.find("demo.backend").origin, "default");
 }
 
+TEST_F(SettingsTest, AFlagBeforeItsSubcommandIsNotIgnored) {
+  Command command("demo", "A test");
+  command.settings(settings).subcommand("bench", "").settings(settings).action([] { return 0; });
+  const std::array arguments{"demo", "--batch", "4", "bench"};
+  EXPECT_EQ(command.run(arguments.size(), arguments.data()), kExitUsage);
+}
+
 TEST_F(SettingsTest, WrongUsageIsStatusTwo) {
   EXPECT_EQ(run({"--bacth", "4"}), kExitUsage);
   EXPECT_EQ(run({"--batch", "0"}), kExitUsage);

@@ -25,6 +25,16 @@ TEST(Files, DurableWriteReplacesWholeAndLeavesNothingElse) {
   EXPECT_ERROR(write_file_durably(path.parent_path(), "x"), "not a regular file");
 }
 
+TEST(Files, ALinkIsWrittenThroughAndATildeIsHome) {
+  const testing::ScratchFolder folder;
+  write_file_durably(folder.path() / "file", "old");
+  std::filesystem::create_symlink("file", folder.path() / "link");
+  setenv("HOME", folder.path().c_str(), 1);
+  write_file_durably(expand_home("~/link"), "new");
+  EXPECT_EQ(read_file(folder.path() / "file", 3), "new");
+  EXPECT_EQ(expand_home("~other"), "~other");
+}
+
 TEST(Files, ALockHasOneHolder) {
   const testing::ScratchFolder folder;
   Descriptor first = try_lock_file(folder.path() / "lock");

@@ -54,7 +54,7 @@ struct Optimizer {
   double epsilon = 1e-8;
   double weight_decay = 0.01;    // decoupled; of conv and dense weights only
   double max_gradient_norm = 4;  // over all weights together
-  double norm_momentum = 0.1;    // the share of each batch in a norm's mean and variance
+  double norm_momentum = 0.5;    // the share of each batch in a norm's mean and variance
   // The exported network is a moving average of every weight, the norms' statistics too. Each step
   // keeps min(average_decay, t / (t + 9)) of it, so that the random start fades fast.
   double average_decay = 0.98;

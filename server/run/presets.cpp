@@ -25,8 +25,10 @@ constexpr std::array kPresets = {
       gate = {enabled = true, games = 60, visits = 16}
       lease = {seconds = 60}
     )"},
-    // For two cores, where a gate would cost more than the generation that it judges.
-    Preset{"9x9", ""},
+    // For two cores, where a gate would cost more than the generation that it judges. One core
+    // trains more slowly than the other plays, so without the cap each generation would outgrow the
+    // last.
+    Preset{"9x9", "train.max_samples = 25_600"},
     // For GPUs.
     Preset{"19x19", R"(
       game = {board_size = 19, komi = 7, komi_deviation = 2.5}

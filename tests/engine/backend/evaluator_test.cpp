@@ -79,6 +79,28 @@ TEST(Cache, KeyCoversMoverKomiHistorySizeAndSymmetry) {
   }
 }
 
+TEST(Cache, KeyCoversEveryBitOfTheInput) {
+  FakeDevice device([](int, const Input&, std::span<float>) {});
+  std::atomic<std::int64_t> computed = 0;
+  const auto cached =
+      make_cached_backend(make_counting_backend(device.load({}, {}), computed), 1 << 22);
+  float result = 0;
+  const auto evaluate = [&](const Input& input) {
+    cached->evaluate(19, {&input, 1}, {&result, 1});
+  };
+  for (int bit = 0; bit < Input::kMaxPlanes * kMaxArea; ++bit) {
+    Input input;
+    input.set(bit / kMaxArea, bit % kMaxArea);
+    evaluate(input);
+  }
+  for (int i = 0; i < Input::kMaxGlobals; ++i) {
+    Input input;
+    input.globals[i] = 1;
+    evaluate(input);
+  }
+  EXPECT_EQ(computed, Input::kMaxPlanes * kMaxArea + Input::kMaxGlobals);
+}
+
 TEST(Cache, StaysRightWhileItEvicts) {
   const Graph& graph = any_network().graph;
   const auto load = [&] {

@@ -115,7 +115,7 @@ TEST_F(Referee, StonesInPassAliveTerritoryAreDead) {
     const Ownership settled = pass_alive_area(played.game.board());
     if (std::count(settled.cells.begin(), settled.cells.end(), 0) > Vertex::kCells - 49) continue;
     int lead = 0;
-    for (const int owner : settled.cells) lead += owner;
+    for (const auto owner : settled.cells) lead += owner;
     EXPECT_EQ(played.info.result, GameResult::scored(Ending::passes, {2 * lead - 15}));
     if (settled != tromp_taylor_area(played.game.board())) ++games_with_dead_stones;
   }

@@ -106,11 +106,11 @@ std::optional<PreparedTraining> prepare_training(Store& store, const RunSettings
   if (job.new_rows == 0) return std::nullopt;
 
   const RunSettings::Train& train = settings.train;
-  const auto write = [&](GameSet& set, std::int64_t rows, std::string_view purpose) {
+  const auto write = [&](const GameSet& set, std::int64_t rows, std::string_view purpose) {
     std::vector<protocol::FileInfo> files;
     if (rows == 0) return files;
     write_shards(
-        std::move(set.games),
+        set.games,
         {graph.features, run.board_size, rows,
          std::max(static_cast<int>(whole_batches(train.shard_rows, train)), train.batch_size),
          secret_seed(run, purpose, run.training_attempts)},

@@ -23,7 +23,7 @@ std::string sibling(const std::string& program, std::string_view alternative) {
 }
 
 std::string threads(int chosen, int automatic) {
-  return std::to_string(chosen > 0 ? chosen : std::max(automatic, 1));
+  return std::to_string(chosen > 0 ? chosen : automatic);
 }
 
 }  // namespace
@@ -51,12 +51,16 @@ LocalWorkers::LocalWorkers(const LocalSettings& settings, const RunDirectory& di
     // OpenMP's threads spin while they wait for each other, which wastes cores that are shared.
     if (settings.clients > 0 || settings.trainer_threads > 0) {
       command.insert(command.end(),
-                     {"--set", "trainer.threads=" + threads(settings.trainer_threads, cores / 2)});
+                     {"--set", "trainer.threads=" +
+                                   threads(settings.trainer_threads, std::max(cores / 2, 1))});
     }
     add("the local trainer", std::move(command), settings.trainer_settings);
   }
   for (int number = 1; number <= settings.clients; ++number) {
-    const int share = (cores + settings.clients - number) / settings.clients;
+    // A lone client knows best how many threads its device needs.
+    const int share = settings.clients == 1
+                          ? 0
+                          : std::max((cores + settings.clients - number) / settings.clients, 1);
     add(fmt::format("local client {}", number),
         {sibling("rengo-client", "pass --local-clients 0"), "--server", url, "--state-dir",
          std::filesystem::absolute(directory.client_state(number)), "--set",

@@ -25,9 +25,8 @@ constexpr std::array kPresets = {
       gate = {enabled = true, games = 60, visits = 16}
       lease = {seconds = 60}
     )"},
-    // For two cores, where a gate would cost more than the generation that it judges. One core
-    // trains more slowly than the other plays, so without the cap each generation would outgrow the
-    // last.
+    // For two cores, where a gate would cost more than the generation that it judges. Without the
+    // cap, a trainer that is slower than self-play would get a longer job each time.
     Preset{"9x9", "train.max_samples = 25_600"},
     // For GPUs.
     Preset{"19x19", R"(

@@ -40,7 +40,8 @@ def test_the_client_moves_on_to_the_networks_that_its_games_train(rengo, backend
         f"local.backend={backend}",
     ).stderr
     assert f"using the {backend} back end" in log
-    assert "warning" not in log
+    # A network this weak may well favour one colour.
+    assert not re.findall(r"warning: (?!.*collapsed).*", log)
 
     status = rengo.json("server", "status", "run")
     assert status["generation"] == 3

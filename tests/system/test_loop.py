@@ -6,9 +6,10 @@ import signal
 import pytest
 from programs import free_port, wait_until
 
+# Without a gate, since such small networks win or lose by chance; test_learning.py has one.
 SMALL = """game.board_size=5 game.komi=12 network.blocks=1 network.channels=8 self_play.visits=4
     train.games=30 train.batch_size=32 train.max_samples=1024 train.holdout_share=0.2
-    gate.games=20 gate.visits=2 gate.threshold=0.05
+    gate.enabled=false rating.interval=1 rating.games=4 rating.visits=2
     run.seed=1 stop.notice_seconds=0"""
 
 
@@ -35,7 +36,7 @@ def exported_games(rengo):
 def test_the_client_moves_on_to_the_networks_that_its_games_train(rengo, backend):
     log = rengo.run(
         "server",
-        *start_flags("--generations", 3, "--local-clients", 1),
+        *start_flags("--generations", 4, "--local-clients", 1),
         "--set",
         f"local.backend={backend}",
     ).stderr
@@ -44,18 +45,20 @@ def test_the_client_moves_on_to_the_networks_that_its_games_train(rengo, backend
     assert not re.findall(r"warning: (?!.*collapsed).*", log)
 
     status = rengo.json("server", "status", "run")
-    assert status["generation"] == 3
-    assert status["promotions"] >= 2
-    assert status["best"]["name"].startswith("000003-")
-    assert len(exported_games(rengo)) == status["games"] >= 90
-    assert re.search(r"moving on to network 00000[12]-", log)
+    assert status["generation"] == status["promotions"] == 4
+    assert " rated: " in log
+    assert status["best"]["name"].startswith("000004-")
+    games = exported_games(rengo)
+    assert len(games) == status["games"] >= 120
+    assert any("PB[000000-" not in text for text in games.values())
+    assert re.search(r"moving on to network 00000[123]-", log)
     rengo.run("server", "check", "run")
 
 
 def test_the_run_goes_on_after_its_server_is_killed(rengo):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    flags = start_flags("--no-trainer", "--set", "gate.enabled=false", port=port)
+    flags = start_flags("--no-trainer", port=port)
     server = rengo.start("server", *flags)
     trainer = rengo.start("trainer", "--server", url, "--threads", 1)
     client = rengo.start("client", "--server", url, "--backend", "cpu", "--threads", 1)

@@ -58,14 +58,15 @@ def test_the_client_moves_on_to_the_networks_that_its_games_train(rengo, backend
 def test_the_run_goes_on_after_its_server_is_killed(rengo):
     port = free_port()
     url = f"http://127.0.0.1:{port}"
-    flags = start_flags("--no-trainer", port=port)
+    flags = start_flags("--no-trainer", "--set", "rating.interval=0", port=port)
     server = rengo.start("server", *flags)
     trainer = rengo.start("trainer", "--server", url, "--threads", 1)
     client = rengo.start("client", "--server", url, "--backend", "cpu", "--threads", 1)
-    server.wait_for_log("promoted")
+    server.wait_for_log("promoted without a gate")
     server.stop(signal.SIGKILL)
     before = rengo.json("server", "status", "run")
     games_before = exported_games(rengo)
+    assert len(games_before) >= 30
 
     server = rengo.start("server", *flags)
     wait_until(

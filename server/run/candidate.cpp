@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "common/half.h"
 #include "engine/backend/cpu/cpu_device.h"
 #include "engine/backend/evaluator.h"
 #include "engine/network/architecture.h"
@@ -9,11 +10,6 @@
 #include "engine/play/match.h"
 
 namespace rengo::server {
-namespace {
-
-constexpr float kLargestHalf = 65504;
-
-}  // namespace
 
 void check_candidate(std::string_view bytes, const RunRow& run) {
   const Network network = parse_network(bytes);
@@ -22,7 +18,7 @@ void check_candidate(std::string_view bytes, const RunRow& run) {
   }
   for (const auto& [name, values] : network.weights) {
     for (const float value : values) {
-      if (std::abs(value) <= kLargestHalf) continue;
+      if (std::abs(value) <= Half::kMax) continue;
       throw Error("its weight {} holds {}, which is beyond half precision", name, value);
     }
   }

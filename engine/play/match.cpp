@@ -11,7 +11,7 @@
 namespace rengo {
 namespace {
 
-// Two moves leave a game nearly fair. Openings grow only as the short ones run out.
+// Two moves leave a game nearly fair. Openings are longer only if there are too few short ones.
 constexpr int kShortestOpening = 2;
 constexpr int kRepeatsBeforeLonger = 20;
 
@@ -40,25 +40,29 @@ std::uint64_t position_signature(const Game& game) {
   return least;
 }
 
+// Fewer than `count` if openings of this length run out.
+std::vector<std::vector<Vertex>> openings_of_length(int size, int moves, int count,
+                                                    Random& random) {
+  std::vector<std::vector<Vertex>> openings;
+  std::set<std::uint64_t> seen;
+  for (int repeats = 0; std::ssize(openings) < count && repeats < kRepeatsBeforeLonger; ++repeats) {
+    const Game game = random_opening(size, moves, random);
+    if (!seen.insert(position_signature(game)).second) continue;
+    repeats = 0;
+    auto& opening = openings.emplace_back();
+    for (const Move move : game.moves()) opening.push_back(move.vertex);
+  }
+  return openings;
+}
+
 }  // namespace
 
 std::vector<std::vector<Vertex>> make_openings(int size, int count, std::uint64_t seed) {
   Random random(seed);
-  std::vector<std::vector<Vertex>> openings;
-  std::set<std::uint64_t> seen;
-  int moves = kShortestOpening;
-  for (int repeats = 0; std::ssize(openings) < count;) {
-    const Game game = random_opening(size, moves, random);
-    if (seen.insert(position_signature(game)).second) {
-      repeats = 0;
-      auto& opening = openings.emplace_back();
-      for (const Move move : game.moves()) opening.push_back(move.vertex);
-    } else if (++repeats == kRepeatsBeforeLonger) {
-      repeats = 0;
-      moves += 2;
-    }
+  for (int moves = kShortestOpening;; moves += 2) {
+    auto openings = openings_of_length(size, moves, count, random);
+    if (std::ssize(openings) == count) return openings;
   }
-  return openings;
 }
 
 std::uint64_t game_signature(const Game& game) {

@@ -7,8 +7,8 @@
 
 namespace rengo {
 
-// The first `count` openings for this seed: each a few moves of both colours away from the edge.
-// They differ from each other, under every symmetry too. A longer list starts with the shorter one.
+// Each is a few moves of both colours away from the edge. They differ from each other, under every
+// symmetry too, and have one length, since the game from a shorter one could run into a longer one.
 std::vector<std::vector<Vertex>> make_openings(int size, int count, std::uint64_t seed);
 
 // The same for two games exactly when one is the other, turned or mirrored.

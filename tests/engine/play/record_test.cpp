@@ -80,6 +80,7 @@ TEST(Match, OpeningsAreLegalAndDistinctUnderSymmetry) {
     const auto openings = make_openings(size, 500, 1);
     std::set<std::uint64_t> signatures;
     for (const auto& opening : openings) {
+      EXPECT_EQ(opening.size(), openings[0].size()) << "two games could become one";
       GameRecord record{sample_job(size, 1)};
       record.job.opening = opening;
       const std::uint64_t signature = game_signature(replay(record));
@@ -88,7 +89,6 @@ TEST(Match, OpeningsAreLegalAndDistinctUnderSymmetry) {
       EXPECT_EQ(game_signature(replay(record)), signature);
     }
     EXPECT_EQ(signatures.size(), 500U);
-    EXPECT_TRUE(make_openings(size, 7, 1).back() == openings[6]);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <limits>
 #include <list>
 
@@ -23,6 +24,7 @@ struct Command::State {
   Settings* settings = nullptr;
   std::function<void()> load_base;
   std::string config;
+  std::string config_variable;  // such as RENGO_CLIENT_CONFIG
   std::vector<std::string> overrides;
   std::vector<std::pair<std::string, CLI::Option*>> setting_flags;  // by key
   CLI::Option* show = nullptr;
@@ -79,11 +81,17 @@ void Command::State::refuse_extras() const {
 
 void Command::State::load_settings() const {
   if (load_base) load_base();
-  if (!config.empty()) settings->load_file(config);
-  settings->load_environment();
+  const char* from_environment = std::getenv(config_variable.c_str());
+  const std::string file(config.empty() && from_environment != nullptr ? trim(from_environment)
+                                                                       : config);
+  if (!file.empty()) settings->load_file(file);
+  settings->load_environment(config_variable);
   for (const std::string& text : overrides) settings->load_overrides(text, "--set");
   for (const auto& [key, option] : setting_flags) {
-    if (option->count() > 0) settings->set(key, option->results().back(), option->get_name());
+    if (option->count() == 0) continue;
+    const std::vector<std::string>& given = option->results();
+    settings->set(key, settings->find(key).is_list ? join(given, ",") : given.back(),
+                  option->get_name());
   }
 }
 
@@ -106,6 +114,7 @@ Command::Command(const std::string& program, const std::string& description)
   state_->root = std::make_unique<CLI::App>(description, program);
   state_->app = state_->root.get();
   log::set_name(split(program, '-').back());
+  state_->config_variable = fmt::format("RENGO_{}_CONFIG", upper_case(split(program, '-').back()));
   // Subcommands inherit these. Extras are refused later, with a suggestion.
   state_->app->allow_extras()->require_subcommand(0, 1);
   state_->app->option_defaults()->take_last();
@@ -119,6 +128,7 @@ Command::~Command() = default;
 Command& Command::subcommand(const std::string& name, const std::string& description) {
   auto state = std::make_unique<State>();
   state->app = state_->app->add_subcommand(name, description);
+  state->config_variable = state_->config_variable;
   return *state_->subcommands.emplace_back(new Command(std::move(state)));
 }
 
@@ -171,9 +181,13 @@ Command& Command::settings(Settings& declared, std::function<void()> load_base) 
       option->default_str(setting.default_value)
           ->type_name(setting.choices.empty() ? "VALUE" : join(setting.choices, "|"));
     }
+    if (setting.is_list) option->take_all()->allow_extra_args(false);
     s.setting_flags.emplace_back(setting.key, option);
   }
-  s.app->add_option("--config", s.config, "A TOML file of settings")->type_name("FILE");
+  s.app
+      ->add_option("--config", s.config,
+                   fmt::format("A TOML file of settings [${}]", s.config_variable))
+      ->type_name("FILE");
   s.app->add_option("--set", s.overrides, "Settings: one pair, several, or a JSON object")
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)

@@ -34,8 +34,7 @@ class Command {
 
   // Adds each setting's own flag, --config, --set and --show-settings[=toml|json|reference]. Before
   // the action runs, the sources apply in this order: `load_base` (which may read the plain
-  // options),
-  // --config, the environment, --set, the settings' own flags.
+  // options), --config or else $RENGO_PROGRAM_CONFIG, the environment, --set, the settings' flags.
   Command& settings(Settings& declared, std::function<void()> load_base = {});
   // The action returns the exit status.
   Command& action(std::function<int()> function);

@@ -5,9 +5,12 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cstdio>
 #include <mutex>
 
+#include "common/json.h"
 #include "common/text.h"
 
 namespace rengo::log {
@@ -16,13 +19,17 @@ namespace {
 // Another program's log can share the terminal, so every line first erases any status line.
 constexpr const char* kEraseLine = "\r\033[K";
 
+constexpr std::array kLevelNames = {"debug", "info", "warning", "error"};
+
+std::atomic<bool> uses_json = false;
+
 struct Console {
   Console() { logger.set_pattern(is_terminal() ? "%H:%M:%S %v" : "%Y-%m-%d %H:%M:%S %v"); }
 
   std::mutex mutex;
   spdlog::logger logger{"rengo", std::make_shared<spdlog::sinks::stderr_sink_st>()};
   Level level = Level::info;
-  std::string prefix;
+  std::string name;
   std::string status;
 };
 
@@ -35,7 +42,7 @@ Console& console() {
 }  // namespace
 
 bool is_terminal() {
-  return isatty(STDERR_FILENO) != 0;
+  return !uses_json && isatty(STDERR_FILENO) != 0;
 }
 
 void set_level(Level level) {
@@ -45,18 +52,30 @@ void set_level(Level level) {
 
 void set_name(std::string_view name) {
   const std::lock_guard lock(console().mutex);
-  console().prefix = fmt::format("[{}] ", name);
+  console().name = name;
+}
+
+void use_json() {
+  const std::lock_guard lock(console().mutex);
+  uses_json = true;
+  console().logger.set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ",%v})",
+                               spdlog::pattern_time_type::utc);
 }
 
 void write(Level level, std::string_view message) {
   Console& out = console();
   const std::lock_guard lock(out.mutex);
   if (level < out.level) return;
-  const char* label = level == Level::error     ? "error: "
-                      : level == Level::warning ? "warning: "
-                                                : "";
+  const char* level_name = kLevelNames.at(static_cast<std::size_t>(level));
+  if (uses_json) {
+    out.logger.info(R"("level":"{}","program":{},"message":{})", level_name, dump_json(out.name),
+                    dump_json(message));
+    return;
+  }
   if (is_terminal()) std::fputs(kEraseLine, stderr);
-  out.logger.log(spdlog::level::info, out.prefix + label + printable(message));
+  out.logger.info("{}{}{}", out.name.empty() ? "" : fmt::format("[{}] ", out.name),
+                  level >= Level::warning ? fmt::format("{}: ", level_name) : "",
+                  printable(message));
   std::fputs(out.status.c_str(), stderr);
 }
 

@@ -14,8 +14,11 @@ enum class Level { debug, info, warning, error };
 void set_level(Level level);
 // Starts every line, since the programs of a local run share one terminal.
 void set_name(std::string_view name);
+// One JSON object a line, with no status line.
+void use_json();
 void write(Level level, std::string_view message);
 
+// Whether a person is watching: a terminal, and no JSON.
 bool is_terminal();
 // Keeps one line below the log on a terminal, and does nothing elsewhere. Empty text removes it.
 void set_status_line(std::string text);

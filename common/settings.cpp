@@ -33,15 +33,24 @@ bool assign(const Setting& /*setting*/, std::string_view text, bool& target) {
   return true;
 }
 
+std::string normal_list(std::string_view text) {
+  constexpr std::string_view kPunctuation = "[],;\"'";
+  std::string spaced(text);
+  std::ranges::replace_if(
+      spaced, [&](char c) { return kPunctuation.find(c) != text.npos; }, ' ');
+  return fmt::format("{}", fmt::join(split_words(spaced), ","));
+}
+
 bool assign(const Setting& setting, std::string_view text, std::string& target) {
   const auto& choices = setting.choices;
   const std::string value = choices.empty() ? std::string(text) : lower_case(trim(text));
   if (!choices.empty() && std::count(choices.begin(), choices.end(), value) == 0) return false;
-  target = value;
+  target = setting.is_list ? normal_list(value) : value;
   return true;
 }
 
 Json json_value(const Setting& setting) {
+  if (setting.is_secret && !std::get<std::string*>(setting.target)->empty()) return "(hidden)";
   return std::visit([](const auto* target) { return Json(*target); }, setting.target);
 }
 
@@ -58,6 +67,16 @@ Setting& Setting::with_flag(std::string names) {
   return *this;
 }
 
+Setting& Setting::as_list() {
+  is_list = true;
+  return *this;
+}
+
+Setting& Setting::as_secret() {
+  is_secret = true;
+  return *this;
+}
+
 std::string Setting::value() const {
   return dump_json(json_value(*this));
 }
@@ -65,6 +84,7 @@ std::string Setting::value() const {
 std::string Setting::allowed() const {
   if (std::holds_alternative<bool*>(target)) return "true or false";
   if (std::holds_alternative<std::string*>(target)) {
+    if (is_list) return "a list";
     return choices.empty() ? "text" : "one of " + join(choices, ", ");
   }
   if (std::holds_alternative<double*>(target))
@@ -137,7 +157,7 @@ const Setting& Settings::find(std::string_view key) const {
 void Settings::refuse(std::string_view key, std::string_view value, std::string_view origin) const {
   const Setting& setting = settings_[index_of(key, origin)];
   throw UsageError("setting {} (from {}) cannot be {}; it must be {}", setting.key, origin,
-                   excerpt(value), setting.allowed());
+                   setting.is_secret ? "this" : excerpt(value), setting.allowed());
 }
 
 void Settings::set(std::string_view key, std::string_view value, std::string_view origin) {

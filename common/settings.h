@@ -12,6 +12,10 @@ namespace rengo {
 struct Setting {
   // Also offers the setting as a command-line flag, such as "-g,--games".
   Setting& with_flag(std::string names);
+  // For text: its items are kept apart by commas, its flag may be repeated, and an array gives it.
+  Setting& as_list();
+  // For text: its value is never shown.
+  Setting& as_secret();
 
   std::string value() const;    // as TOML writes it
   std::string allowed() const;  // for people
@@ -26,6 +30,8 @@ struct Setting {
   std::string flag;
   std::string default_value;
   std::string origin = "default";
+  bool is_list = false;
+  bool is_secret = false;
 };
 
 // A program's settings. Each is declared once, bound to a member of the caller's struct whose value
@@ -46,8 +52,8 @@ class Settings {
   void set(std::string_view key, std::string_view value, std::string_view origin);
   void load_toml(std::string_view text, std::string_view origin);
   void load_file(const std::string& path);
-  // RENGO_SECTION_NAME for each "section.name".
-  void load_environment();
+  // RENGO_SECTION_NAME for each "section.name". The variable `other` is known to be no setting.
+  void load_environment(std::string_view other = {});
   // "a.b=1", several such pairs apart by commas or spaces, or a JSON object.
   void load_overrides(std::string_view text, std::string_view origin);
 

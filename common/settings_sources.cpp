@@ -123,7 +123,8 @@ void Settings::load_toml(std::string_view text, std::string_view origin) {
                      origin, error.source().begin.line, error.description());
   }
   for (const Leaf& leaf : leaves) {
-    if (!leaf.is_scalar) refuse(leaf.key, leaf.value, origin);
+    if (!leaf.is_scalar && !settings_[index_of(leaf.key, origin)].is_list)
+      refuse(leaf.key, leaf.value, origin);
     set(leaf.key, leaf.value, origin);
   }
 }
@@ -136,7 +137,7 @@ void Settings::load_file(const std::string& path) {
   }
 }
 
-void Settings::load_environment() {
+void Settings::load_environment(std::string_view other) {
   std::vector<std::string> names;
   for (const Setting& setting : settings_) names.push_back(setting.environment_name());
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -146,7 +147,7 @@ void Settings::load_environment() {
     const auto in_its_section = [&](const Setting& setting) {
       return name.starts_with("RENGO_" + upper_case(split(setting.key, '.')[0]) + "_");
     };
-    if (value.empty()) continue;
+    if (value.empty() || name == other) continue;
     if (const auto known = std::find(names.begin(), names.end(), name); known != names.end()) {
       set(settings_[known - names.begin()].key, value, "$" + name);
     } else if (std::any_of(settings_.begin(), settings_.end(), in_its_section)) {
@@ -169,7 +170,8 @@ void Settings::load_overrides(std::string_view text, std::string_view origin) {
     leaves = split_pairs(text, origin);
   }
   for (const Leaf& leaf : leaves) {
-    if (!leaf.is_scalar) refuse(leaf.key, leaf.value, origin);
+    if (!leaf.is_scalar && !settings_[index_of(leaf.key, origin)].is_list)
+      refuse(leaf.key, leaf.value, origin);
     set(leaf.key, leaf.value, origin);
   }
 }

@@ -31,6 +31,8 @@ constexpr std::size_t kMaxMessageBytes = 64 * kMiB;
 constexpr std::size_t kMaxFileBytes = 2047 * kMiB;
 constexpr int kMaxJobsPerWorker = 8192;
 constexpr int kMaxGamesPerUpload = 512;
+constexpr int kMaxSparesPerReply = 2048;
+constexpr int kMaxPredecessors = 16;
 
 // Defined for each whole message below. decode throws an Error that names what is wrong.
 template <typename Message>
@@ -51,10 +53,11 @@ struct Problem {
   }
 };
 
-constexpr std::string_view kBadRequest = "bad_request";  // 400
-constexpr std::string_view kWrongHash = "wrong_hash";    // 400
-constexpr std::string_view kNotFound = "not_found";      // 404
-constexpr std::string_view kWrongRun = "wrong_run";      // 409: another run has this address now
+constexpr std::string_view kBadRequest = "bad_request";     // 400
+constexpr std::string_view kWrongHash = "wrong_hash";       // 400
+constexpr std::string_view kUnauthorized = "unauthorized";  // 401: the token is refused
+constexpr std::string_view kNotFound = "not_found";         // 404
+constexpr std::string_view kWrongRun = "wrong_run";         // 409: another run has this address now
 constexpr std::string_view kStaleRequest = "stale_request";  // 409: a later sequence came first
 constexpr std::string_view kLeaseLost = "lease_lost";        // 409
 constexpr std::string_view kTooLarge = "too_large";          // 413
@@ -111,6 +114,9 @@ struct HeldJob {
   std::optional<Progress> progress;  // of a game
   std::optional<int> steps_done;     // of a train job
   bool hand_back = false;
+  // True asks for the lease of a game, in place of `epoch`: one from a checkpoint, or a spare that
+  // has been started. A claim always has a `progress`, which for a spare is its whole record.
+  std::optional<bool> claim;
 
   void fields(auto&& field) {
     field("id", id);
@@ -118,6 +124,7 @@ struct HeldJob {
     field("progress", progress);
     field("steps_done", steps_done);
     field("hand_back", hand_back);
+    field("claim", claim);
   }
 };
 
@@ -130,6 +137,9 @@ struct LeaseRequest {
   std::int64_t sequence = 0;  // rises with each request; one below the highest so far is refused
   std::vector<HeldJob> held;  // every job, until it has a receipt or was handed back
   int wanted = 0;             // how many more, at most
+  std::optional<int> spares_wanted;
+  // The earlier processes on this worker's state directory, whose games it may claim.
+  std::optional<std::vector<WorkerId>> predecessors;
 
   void fields(auto&& field) {
     field("sender", sender);
@@ -137,6 +147,8 @@ struct LeaseRequest {
     field("sequence", sequence);
     field("held", held);
     field("wanted", wanted);
+    field("spares_wanted", spares_wanted);
+    field("predecessors", predecessors);
   }
 };
 
@@ -153,11 +165,16 @@ struct HeldReply {
   JobId id;
   Standing standing = Standing::kept;
   std::optional<Binary> record;  // with a conflict
+  // Both come with a conflict, and with a claim that is granted.
+  std::optional<int> epoch;
+  std::optional<Sha256> network;  // as in LeasedJob
 
   void fields(auto&& field) {
     field("id", id);
     field("standing", standing);
     field("record", record);
+    field("epoch", epoch);
+    field("network", network);
   }
 };
 
@@ -167,12 +184,14 @@ struct LeasedJob {
   int epoch = 0;                 // rises each time that the job is leased
   std::optional<Binary> record;  // the game's job and its moves so far
   std::optional<TrainTask> training;
+  std::optional<Sha256> network;  // to go on with, for self-play; a match keeps its job's
 
   void fields(auto&& field) {
     field("id", id);
     field("epoch", epoch);
     field("record", record);
     field("training", training);
+    field("network", network);
   }
 };
 
@@ -191,11 +210,14 @@ struct NetworkInfo {
 struct LeaseReply {
   std::vector<HeldReply> held;  // one for each in the request
   std::vector<LeasedJob> jobs;
-  std::vector<NetworkInfo> networks;  // every one that the new games need
+  std::vector<NetworkInfo> networks;  // all that the new games, conflicts and claims need
   NetworkInfo best;
   double lease_seconds = 0;  // from now, by the server's clock
   double retry_seconds = 0;  // before asking again, if there were fewer jobs than wanted
   bool run_finished = false;
+  // Self-play jobs, as records without moves, to play while the server cannot be reached. They are
+  // not leased: the server knows one again by its id, which is a signature.
+  std::vector<Binary> spares;
 
   void fields(auto&& field) {
     field("held", held);
@@ -205,6 +227,7 @@ struct LeaseReply {
     field("lease_seconds", lease_seconds);
     field("retry_seconds", retry_seconds);
     field("run_finished", run_finished);
+    field("spares", spares);
   }
 };
 

@@ -56,12 +56,12 @@ int GameRecord::worker_count() const {
   return static_cast<int>(workers.size());
 }
 
-Game replay(const GameRecord& record) {
+Game replay(const GameRecord& record, std::size_t checked_segments) {
   Game game(record.job.rules);
   for (const Vertex vertex : record.job.opening) play_checked(game, vertex);
-  for (const Segment& segment : record.segments) {
-    for (const RecordedMove& move : segment.moves) {
-      if (game.is_allowed(move.vertex)) check_search(game, move);
+  for (std::size_t i = 0; i < record.segments.size(); ++i) {
+    for (const RecordedMove& move : record.segments[i].moves) {
+      if (i >= checked_segments && game.is_allowed(move.vertex)) check_search(game, move);
       play_checked(game, move.vertex);
     }
   }

@@ -88,12 +88,14 @@ struct GameRecord {
 };
 
 std::string serialize_record(const GameRecord& record);
+// What a segment adds to a record's bytes.
+std::string serialize_segment(const Segment& segment);
 // Checks the form and the checksums, and throws an Error that says what is wrong with "it".
 GameRecord parse_record(std::string_view bytes);
 
 // Plays the record under its job's rules, and returns the game so far. Throws an Error unless every
 // move and target is allowed, and the record has a result exactly when the game is over, and that
-// one.
-Game replay(const GameRecord& record);
+// one. The targets in the first `checked_segments` have passed before, and are taken on trust.
+Game replay(const GameRecord& record, std::size_t checked_segments = 0);
 
 }  // namespace rengo

@@ -182,6 +182,12 @@ std::string serialize_record(const GameRecord& record) {
   return bytes;
 }
 
+std::string serialize_segment(const Segment& segment) {
+  std::string bytes;
+  append_chunk(bytes, kSegmentChunk, segment);
+  return bytes;
+}
+
 GameRecord parse_record(std::string_view bytes) {
   if (bytes.size() > kMaxRecordBytes)
     throw Error("it is over the limit of {} bytes", kMaxRecordBytes);

@@ -1,10 +1,11 @@
 #include "server/cli/start.h"
 
-#include <csignal>
+#include <atomic>
 #include <thread>
 
 #include "common/command.h"
 #include "common/log.h"
+#include "common/signals.h"
 #include "common/text.h"
 #include "server/cli/settings_file.h"
 #include "server/cli/stored_run.h"
@@ -20,33 +21,6 @@ constexpr Duration kTickInterval = std::chrono::seconds{1};
 // A longer gap between ticks means that the machine slept, or that its clock was set.
 constexpr Duration kDowntime = std::chrono::seconds{20};
 constexpr Duration kStopTimeout = std::chrono::seconds{20};
-
-// Blocks SIGINT, SIGTERM and SIGHUP in this thread and in those that it starts later.
-class StopSignals {
- public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGINT);
-    sigaddset(&signals_, SIGTERM);
-    // Under nohup it is ignored, and blocking it would let it arrive all the same.
-    struct sigaction hangup {};
-    sigaction(SIGHUP, nullptr, &hangup);
-    if (hangup.sa_handler != SIG_IGN) sigaddset(&signals_, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-  }
-
-  // Waits for up to kPollInterval.
-  bool arrived() {
-    const timespec timeout{0, std::chrono::nanoseconds(kPollInterval).count()};
-    if (sigtimedwait(&signals_, nullptr, &timeout) <= 0) return false;
-    // A terminal that closes may send SIGHUP twice, which is no request to hurry.
-    sigdelset(&signals_, SIGHUP);
-    return true;
-  }
-
- private:
-  sigset_t signals_{};
-};
 
 // For chores that are tried again anyway, so that a full disk does not end the server.
 template <typename Chore>
@@ -84,7 +58,7 @@ void log_state(std::string_view event, const Status& status) {
 enum class Ending { signal, finished };
 
 Ending supervise(const StartOptions& options, Run& run, LocalWorkers& workers,
-                 StopSignals& signals) {
+                 const std::stop_token& stop) {
   if (run.has_reached_limit(wall_now())) {
     log::info(
         "the run is at generation {} already, so --generations {} ends it at once; give a higher "
@@ -94,7 +68,7 @@ Ending supervise(const StartOptions& options, Run& run, LocalWorkers& workers,
   }
   const SteadyTime deadline = steady_now() + from_seconds(60 * options.minutes);
   WallTime last_tick = wall_now();
-  do {
+  for (; !stop.stop_requested(); std::this_thread::sleep_for(kPollInterval)) {
     const WallTime now = wall_now();
     if (run.has_reached_limit(now)) return Ending::finished;
     if (options.minutes > 0 && steady_now() >= deadline) return Ending::finished;
@@ -103,16 +77,17 @@ Ending supervise(const StartOptions& options, Run& run, LocalWorkers& workers,
     if (gap < kTickInterval) continue;
     log_failure_of([&] { gap > kDowntime ? run.forgive_downtime(now) : run.tick(now); });
     last_tick = now;
-  } while (!signals.arrived());
+  }
   return Ending::signal;
 }
 
-// The server answers meanwhile, for hand-backs and to tell other workers. A signal cuts it short.
-void wind_down(LocalWorkers& workers, Duration notice, StopSignals& signals) {
+// The server answers meanwhile, for hand-backs and to tell other workers.
+void wind_down(LocalWorkers& workers, Duration notice, const std::function<bool()>& is_cut_short) {
   workers.ask_to_stop();
   const SteadyTime start = steady_now();
   while (!workers.have_stopped() || steady_now() - start < notice) {
-    if (signals.arrived()) return;
+    std::this_thread::sleep_for(kPollInterval);
+    if (is_cut_short()) return;
     if (steady_now() - start > std::max(notice, kStopTimeout)) {
       log::warning("a local worker did not stop when asked, and is killed");
       return;
@@ -151,7 +126,9 @@ void StartOptions::load_base(Settings& settings) {
 
 int start(const StartOptions& options) {
   require_no_scheme(options.listen);
-  StopSignals signals;
+  std::atomic<bool> signalled_twice = false;
+  const StopSignals signals([&] { signalled_twice = true; });
+  const auto is_signalled = [&] { return signals.token().stop_requested(); };
   const RunDirectory directory(options.directory);
   HttpServer http(options.listen);
   LocalWorkers workers(options.local, directory, http.local_url());
@@ -177,14 +154,18 @@ int start(const StartOptions& options) {
 
   Ending ending{};
   try {
-    ending = supervise(options, run, workers, signals);
+    ending = supervise(options, run, workers, signals.token());
   } catch (const Error&) {
-    wind_down(workers, {}, signals);
+    wind_down(workers, {}, is_signalled);
     throw;
   }
   const bool is_finished = ending == Ending::finished;
-  if (is_finished) run.finish();
-  wind_down(workers, from_seconds(is_finished ? options.notice_seconds : 0), signals);
+  if (is_finished) {
+    run.finish();
+    wind_down(workers, from_seconds(options.notice_seconds), is_signalled);
+  } else {
+    wind_down(workers, {}, [&] { return signalled_twice.load(); });
+  }
   log_state(is_finished ? "finished" : "stopped", run.status(wall_now()));
   return kExitDone;
 }

@@ -45,6 +45,35 @@ struct SettingsTest : ::testing::Test {
   Settings settings;
 };
 
+TEST_F(SettingsTest, AListComesFromRepeatedFlagsTextOrAnArray) {
+  std::string list;
+  settings.add("demo.list", list, "Numbers").with_flag("-u").as_list();
+  EXPECT_EQ(run({"-u", "0", "-b", "3", "-u", "1, 2"}), kExitDone);
+  EXPECT_EQ(list, "0,1,2");
+  settings.load_toml("demo.list = [3, '4']", "a file");
+  EXPECT_EQ(list, "3,4");
+  settings.load_overrides("demo.list=5,6, demo.rate=1", "--set");
+  EXPECT_EQ(list, "5,6");
+}
+
+TEST_F(SettingsTest, ASecretIsNeverShown) {
+  std::string token;
+  settings.add("demo.token", token, "A token").as_secret();
+  const std::string error = refusal(R"({"demo.token": ["sesame"]})");
+  settings.set("demo.token", "sesame", "a test");
+  EXPECT_EQ(token, "sesame");
+  EXPECT_THAT(error + settings.to_toml() + settings.to_json(), ::testing::Not(HasSubstr("sesame")));
+}
+
+TEST_F(SettingsTest, TheEnvironmentCanNameTheFile) {
+  const testing::ScratchFolder folder;
+  write_file_durably(folder.path() / "demo.toml", "demo.batch_size = 7");
+  setenv("RENGO_DEMO_CONFIG", (folder.path() / "demo.toml").c_str(), 1);
+  EXPECT_EQ(run({}), kExitDone);
+  unsetenv("RENGO_DEMO_CONFIG");
+  EXPECT_EQ(batch, 7);
+}
+
 TEST_F(SettingsTest, EverySpellingOfOverridesMeansTheSame) {
   for (const char* text :
        {"demo.batch_size=64,demo.name=my run,gate.enabled=true",

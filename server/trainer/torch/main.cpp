@@ -1,10 +1,10 @@
 #include "common/command.h"
 #include "common/log.h"
+#include "common/signals.h"
 #include "engine/go/types.h"
 #include "engine/network/architecture.h"
 #include "server/trainer/bench.h"
 #include "server/trainer/checks.h"
-#include "server/trainer/signals.h"
 #include "server/trainer/torch/torch_device.h"
 #include "server/trainer/worker.h"
 

@@ -1,6 +1,9 @@
 """Fixtures for the tests that run whole programs."""
 
+import threading
+
 import pytest
+from fleet import Relay, Server
 from programs import Programs
 
 
@@ -15,3 +18,16 @@ def rengo(tmp_path, cache_home):
     programs = Programs(tmp_path, cache_home)
     yield programs
     programs.stop_all()
+
+
+@pytest.fixture
+def server(rengo):
+    return Server(rengo).start()
+
+
+@pytest.fixture
+def relay(server):
+    with Relay(server.url) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        yield running
+        running.shutdown()

@@ -28,7 +28,7 @@ void tear_down(std::unique_ptr<Shell> shell, int status) {
 }
 
 int contribute(const ClientSettings& settings) {
-  if (trim(settings.server).empty())
+  if (trim(settings.server.url).empty())
     throw UsageError("--server is required; write it like --server http://127.0.0.1:8650");
   lower_priority(settings.nice);
   auto shell = std::make_unique<Shell>(settings, catch_stop_signals());

@@ -18,8 +18,7 @@ constexpr int kMaxGpuThreads = 8;
 }  // namespace
 
 void ClientSettings::declare(Settings& settings) {
-  settings.add("client.server", server, "The server's address, such as http://127.0.0.1:8650")
-      .with_flag("--server");
+  server.declare(settings, "client");
   settings
       .add("client.state_dir", state_dir,
            "The folder for networks and finished games; empty for ~/.local/share/rengo/client")
@@ -38,9 +37,14 @@ void ClientSettings::declare(Settings& settings) {
            "MiB of remembered evaluations for each network in use; 0 for none")
       .with_flag("--cache-mib");
   settings
+      .add("client.network_cache_mib", network_cache_mib, 0, 1 << 20,
+           "MiB of disk for downloaded networks; those in use are kept even beyond it")
+      .with_flag("--network-cache-mib");
+  settings
       .add("client.nice", nice, 0, 19,
            "How far to give way to other programs, as for nice(1); 0 leaves the priority alone")
       .with_flag("--nice");
+  cloud.declare(settings);
 }
 
 int ClientSettings::threads_for(const DeviceInfo& info) const {

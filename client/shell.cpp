@@ -20,8 +20,13 @@ Shell::Shell(const ClientSettings& settings, const Doorbell& stop_signal)
     : lease_api_(protocol::make_http_transport(settings.server)),
       upload_api_(protocol::make_http_transport(settings.server)),
       download_api_(protocol::make_http_transport(settings.server)),
+      watcher_(settings.cloud,
+               [this](const std::string& what) {
+                 log::info("{}", what);
+                 post(event::StopRequested{});
+               }),
       folder_(expand_home(settings.state_dir)),
-      cache_(folder_.path()) {
+      cache_(folder_.path(), settings.network_cache_mib * kMiB) {
   std::unique_ptr<Device> device = choose_device(settings.device, 1);
   const int games = settings.games_for(device->info());
   const int threads = std::min(settings.threads_for(device->info()), games);
@@ -137,24 +142,16 @@ void Shell::perform(action::LoadNetwork load) {
 }
 
 void Shell::load_network(const protocol::NetworkInfo& info, const std::stop_token& cancel) {
-  std::optional<std::string> bytes = cache_.find(info.sha256);
-  const bool is_new = !bytes;
-  if (!bytes) bytes = download_api_.download({info.sha256, info.size}, {cancel});
+  const std::string bytes = cache_.fetch(download_api_, info, cancel, {});
   try {
-    table_->load(info.sha256, parse_network(*bytes));
+    table_->load(info.sha256, parse_network(bytes));
   } catch (const Error& error) {
     throw Error(
         "cannot load network {} ({}): {}; check that this is the server's version of Rengo, or "
         "try another --backend",
         info.name, info.sha256.brief(), error.what());
   }
-  if (!is_new) return;
   cache_.trim(table_->loaded());
-  try {
-    cache_.store(*bytes);
-  } catch (const Error& error) {
-    log::warning("{}; network {} is used from memory", error.what(), info.name);
-  }
 }
 
 void Shell::perform(action::StartGame start) {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "client/cloud/watcher.h"
 #include "client/event_loop.h"
 #include "client/logic/client.h"
 #include "client/logic/meter.h"
@@ -58,6 +59,7 @@ class Shell {
   protocol::Api upload_api_;
   protocol::Api download_api_;
   EventLoop loop_;
+  PreemptionWatcher watcher_;  // before the folder, so that a bad URL creates nothing
   StateFolder folder_;
   NetworkCache cache_;
   std::unique_ptr<Outbox> outbox_;  // once the run is known

@@ -1,2 +1,3 @@
-find_package(CURL REQUIRED)
-rengo_library(rengo_protocol PUBLIC rengo_play PRIVATE CURL::libcurl)
+find_package(CURL 7.87 REQUIRED)
+find_package(OpenSSL REQUIRED)
+rengo_library(rengo_protocol PUBLIC rengo_play PRIVATE CURL::libcurl OpenSSL::Crypto)

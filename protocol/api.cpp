@@ -1,12 +1,17 @@
 #include "protocol/api.h"
 
 #include <algorithm>
+#include <functional>
+
+#include "common/text.h"
 
 namespace rengo::protocol {
 namespace {
 
 constexpr std::size_t kSlowestBytesPerSecond = std::size_t{16} * 1024;
 constexpr std::size_t kMaxErrorPageBytes = std::size_t{64} * 1024;
+// A download that moves is not cut off. This only gives the request a deadline; the next goes on.
+constexpr Duration kLongestDownload = std::chrono::hours{24};
 
 Duration time_for_file(const CallOptions& options, std::size_t bytes) {
   return options.timeout + std::chrono::seconds(bytes / kSlowestBytesPerSecond);
@@ -22,20 +27,13 @@ Reply decode_reply(std::string_view body) {
   }
 }
 
-}  // namespace
-
-std::string Api::send(const HttpRequest& request, const CallOptions& options) {
-  HttpReply reply;
-  try {
-    reply = transport_->send(request, options.cancel);
-  } catch (const Error& error) {
-    throw ApiError(error.what());
-  }
-  if (reply.status == 200) return std::move(reply.body);
+[[noreturn]] void throw_refusal(const HttpReply& reply) {
   Problem problem;
+  bool is_foreign = false;
   try {
     problem = decode<Problem>(reply.body);
   } catch (const Error&) {
+    is_foreign = true;
     problem.message = fmt::format(
         "HTTP status {} came from something other than a Rengo server; "
         "check the address",
@@ -43,7 +41,52 @@ std::string Api::send(const HttpRequest& request, const CallOptions& options) {
   }
   // A server's own failure is never a verdict on the request.
   if (reply.status >= 500 || reply.status == 429) problem.error = kUnavailable;
-  throw ApiError(printable(problem.message.substr(0, 1000)), problem.error, reply.retry_after);
+  std::string message = problem.message.substr(0, 1000);
+  if (!reply.detour.empty() && (is_foreign || problem.error == kUnauthorized))
+    message += fmt::format(" ({})", reply.detour);
+  throw ApiError(printable(message), problem.error, reply.retry_after);
+}
+
+std::size_t size_of(const FileInfo& file) {
+  return std::clamp<std::int64_t>(file.size, 0, kMaxFileBytes);
+}
+
+void report_start(PartialDownload& partial) {
+  if (partial.on_progress) partial.on_progress(std::ssize(partial.bytes));
+}
+
+void discard(PartialDownload& partial) {
+  partial.bytes.clear();
+  report_start(partial);
+}
+
+[[noreturn]] void throw_wrong_file(const FileInfo& file, const Sha256& actual,
+                                   const HttpReply& reply) {
+  if (lower_case(reply.content_type).starts_with("text/html")) {
+    throw ApiError(fmt::format(
+        "a web page came in place of the file {}; check the address, and any proxy on the way",
+        file.sha256.brief()));
+  }
+  throw WrongHashError(
+      fmt::format("the download of {} has the wrong hash ({}) and was discarded; if this "
+                  "goes on, the operator should run 'rengo-server check'",
+                  file.sha256.brief(), actual.brief()));
+}
+
+}  // namespace
+
+HttpReply Api::exchange(const HttpRequest& request, const CallOptions& options) {
+  try {
+    return transport_->send(request, options.cancel);
+  } catch (const Error& error) {
+    throw ApiError(error.what());
+  }
+}
+
+std::string Api::send(const HttpRequest& request, const CallOptions& options) {
+  HttpReply reply = exchange(request, options);
+  if (reply.status != 200) throw_refusal(reply);
+  return std::move(reply.body);
 }
 
 template <typename Reply, typename Request>
@@ -79,19 +122,50 @@ Receipt Api::report(const TrainReport& outcome, const CallOptions& options) {
 }
 
 std::string Api::download(const FileInfo& file, const CallOptions& options) {
-  const std::size_t size = std::clamp<std::int64_t>(file.size, 0, kMaxFileBytes);
-  std::string bytes = send({"GET",
-                            std::string(kFilesPath) + file.sha256.hex(),
-                            {},
-                            {},
-                            time_for_file(options, size),
-                            std::max(size, kMaxErrorPageBytes)},
-                           options);
+  PartialDownload nothing;
+  return download(file, nothing, options);
+}
+
+std::string Api::download(const FileInfo& file, PartialDownload& partial,
+                          const CallOptions& options) {
+  const std::size_t size = size_of(file);
+  if (partial.bytes.size() > size) partial.bytes.clear();
+  report_start(partial);
+  // A front may give the rest in several ranges.
+  for (std::size_t had = 0; had < partial.bytes.size() && partial.bytes.size() < size;) {
+    had = partial.bytes.size();
+    if (auto whole = ask_for_file(file, partial, true, options)) return std::move(*whole);
+  }
+  if (partial.bytes.size() == size) {
+    if (sha256(partial.bytes) == file.sha256) return std::exchange(partial.bytes, {});
+    discard(partial);
+  }
+  return ask_for_file(file, partial, false, options).value();
+}
+
+// The verified file if it came whole. Only a request for the rest can end without it or an error.
+std::optional<std::string> Api::ask_for_file(const FileInfo& file, PartialDownload& partial,
+                                             bool only_the_rest, const CallOptions& options) {
+  Continuation continuation(partial, size_of(file));
+  HttpRequest request{.method = "GET",
+                      .path = std::string(kFilesPath) + file.sha256.hex(),
+                      .timeout = kLongestDownload,
+                      .max_reply_bytes = std::max(size_of(file), kMaxErrorPageBytes),
+                      .stall_timeout = options.timeout,
+                      .take_piece = std::bind_front(&Continuation::take, &continuation)};
+  if (only_the_rest) request.headers = {fmt::format("Range: bytes={}-", partial.bytes.size())};
+  HttpReply reply = exchange(request, options);
+  if (only_the_rest && (reply.status == 206 || reply.status == 416)) return std::nullopt;
+  if (reply.status != 200) throw_refusal(reply);
+
+  std::string bytes = continuation.whole_body(std::move(reply.body));
   if (const Sha256 actual = sha256(bytes); actual != file.sha256) {
-    throw WrongHashError(
-        fmt::format("the download of {} has the wrong hash ({}) and was discarded; if this "
-                    "goes on, the operator should run 'rengo-server check'",
-                    file.sha256.brief(), actual.brief()));
+    report_start(partial);
+    throw_wrong_file(file, actual, reply);
+  }
+  if (!bytes.starts_with(partial.bytes)) {
+    partial.bytes.clear();
+    if (partial.on_progress) partial.on_progress(std::ssize(bytes));
   }
   return bytes;
 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 
+#include "protocol/download.h"
 #include "protocol/messages.h"
 #include "protocol/transport.h"
 
@@ -33,7 +35,8 @@ class WrongHashError : public ApiError {
 
 struct CallOptions {
   std::stop_token cancel;
-  Duration timeout = std::chrono::seconds{60};  // a file gets more, by its size
+  // For the whole call. A file's upload gets more, by its size, and a download may stall this long.
+  Duration timeout = std::chrono::seconds{60};
 };
 
 // A worker's calls to the server. Each blocks, tries once, and throws an ApiError. For one thread
@@ -50,10 +53,17 @@ class Api {
 
   // The bytes are verified against the hash; a mismatch is a transient WrongHashError.
   std::string download(const FileInfo& file, const CallOptions& options = {});
+  // Goes on from `partial`, and starts again if that proves damaged. After a failure `partial` has
+  // what is worth keeping. The last bytes that on_progress saw there begin the file returned.
+  std::string download(const FileInfo& file, PartialDownload& partial,
+                       const CallOptions& options = {});
   Sha256 put_file(const JobId& job, int epoch, std::string_view bytes,
                   const CallOptions& options = {});
 
  private:
+  HttpReply exchange(const HttpRequest& request, const CallOptions& options);
+  std::optional<std::string> ask_for_file(const FileInfo& file, PartialDownload& partial,
+                                          bool only_the_rest, const CallOptions& options);
   std::string send(const HttpRequest& request, const CallOptions& options);
   template <typename Reply, typename Request>
   Reply post(std::string_view path, const Request& request, const CallOptions& options);

@@ -13,6 +13,7 @@
 
 #include "common/process.h"
 #include "protocol/messages.h"
+#include "server/http/range.h"
 #include "server/http/routes.h"
 
 namespace rengo::server {
@@ -36,9 +37,40 @@ constexpr int kMaxThreads = 16;
 
 constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 
+// A body for Beast: the next `count` bytes of an open file.
+struct FilePart {
+  struct value_type {
+    beast::file file;
+    std::uint64_t count = 0;
+  };
+
+  static std::uint64_t size(const value_type& part) { return part.count; }
+
+  class writer {
+   public:
+    using const_buffers_type = asio::const_buffer;
+
+    writer(const auto& /*header*/, value_type& part) : part_(part) {}
+    static void init(error_code& error) { error = {}; }
+
+    boost::optional<std::pair<const_buffers_type, bool>> get(error_code& error) {
+      error = {};
+      if (part_.count == 0) return boost::none;
+      buffer_.resize(std::min<std::uint64_t>(part_.count, kReadBytes));
+      const std::size_t count = part_.file.read(buffer_.data(), buffer_.size(), error);
+      if (!error && count == 0) error = http::error::short_read;
+      part_.count -= count;
+      return {{asio::buffer(buffer_.data(), count), part_.count > 0}};
+    }
+
+   private:
+    value_type& part_;
+    std::string buffer_;
+  };
+};
+
 template <typename Body>
 struct Outgoing {
-  // The serializer notes a file's size when it is made, so the body must be whole by then.
   explicit Outgoing(typename Body::value_type body)
       : message(std::piecewise_construct, std::make_tuple(std::move(body))) {}
 
@@ -130,23 +162,46 @@ class Connection : public std::enable_shared_from_this<Connection> {
       response = problem(error);
     }
     if (response.file.empty()) return send(std::move(response));
-    http::file_body::value_type file;
-    error_code error;
-    file.open(response.file.c_str(), beast::file_mode::scan, error);
-    if (error) {
-      return send(problem(Error("cannot read {}: {}", response.file.string(), error.message())));
-    }
-    start_writing<http::file_body>(std::move(file), response.status, "application/octet-stream");
+    send_file(response.file);
   }
 
-  void send(Response response) {
+  void send_file(const std::filesystem::path& path) {
+    beast::file file;
+    error_code error;
+    file.open(path.c_str(), beast::file_mode::scan, error);
+    const auto size = static_cast<std::int64_t>(error ? 0 : file.size(error));
+    // We give no validators, so none in an If-Range can match.
+    const auto& header = parser_->get();
+    const auto range = header.count(http::field::if_range) > 0
+                           ? std::nullopt
+                           : parse_range(header[http::field::range], size);
+    const auto [first, count] = range.value_or(ByteRange{0, size});
+    if (!error) file.seek(first, error);
+    if (error) return send(problem(Error("cannot read {}: {}", path.string(), error.message())));
+    if (range && count == 0) {
+      Response refusal = problem(protocol::kBadRequest,
+                                 fmt::format("the range is outside the file's {} bytes", size));
+      refusal.status = 416;
+      return send(std::move(refusal), fmt::format("bytes */{}", size));
+    }
+    start_writing<FilePart>(
+        {std::move(file), static_cast<std::uint64_t>(count)}, range ? 206 : 200,
+        "application/octet-stream",
+        range ? fmt::format("bytes {}-{}/{}", first, first + count - 1, size) : "");
+  }
+
+  void send(Response response, const std::string& content_range = {}) {
     if (parser_->get().method() == http::verb::head) response.json.clear();
-    start_writing<http::string_body>(std::move(response.json), response.status, "application/json");
+    start_writing<http::string_body>(std::move(response.json), response.status, "application/json",
+                                     content_range);
   }
 
   template <typename Body>
-  void start_writing(typename Body::value_type body, int status, const char* type) {
+  void start_writing(typename Body::value_type body, int status, const char* type,
+                     const std::string& content_range) {
     const auto out = std::make_shared<Outgoing<Body>>(std::move(body));
+    if (std::is_same_v<Body, FilePart>) out->message.set(http::field::accept_ranges, "bytes");
+    if (!content_range.empty()) out->message.set(http::field::content_range, content_range);
     out->message.result(status);
     out->message.set(http::field::content_type, type);
     out->message.set("X-Content-Type-Options", "nosniff");

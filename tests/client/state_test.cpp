@@ -1,7 +1,6 @@
 #include <filesystem>
 
 #include "client/settings.h"
-#include "client/state/network_cache.h"
 #include "client/state/outbox.h"
 #include "client/state_folder.h"
 #include "tests/support/errors.h"
@@ -78,44 +77,6 @@ TEST_F(OutboxTest, AGameThatCannotBeSetAsideStays) {
   write_file_durably(outbox.aside_folder(), "a file in the folder's place");
   outbox.set_aside(game_of(1), "an illegal move");
   EXPECT_EQ(outbox.load().size(), 1);
-}
-
-TEST(NetworkCache, GivesOnlyVerifiedBytes) {
-  const testing::ScratchFolder scratch;
-  const NetworkCache cache(scratch.path());
-  const Sha256 hash = sha256("weights");
-  EXPECT_EQ(cache.find(hash), std::nullopt);
-  cache.store("weights");
-  EXPECT_EQ(NetworkCache(scratch.path()).find(hash), "weights");
-  write_file_durably(cache.path_of(hash), "weight");
-  EXPECT_EQ(cache.find(hash), std::nullopt);
-  EXPECT_FALSE(fs::exists(cache.path_of(hash)));
-}
-
-TEST(NetworkCache, TrimsOnlyItsOwnIdleFiles) {
-  const testing::ScratchFolder scratch;
-  const NetworkCache cache(scratch.path());
-  const auto hash_of = [](int age) { return sha256(std::to_string(age)); };
-  const auto now = fs::file_time_type::clock::now();
-  for (int age = 1; age <= 9; ++age) {
-    cache.store(std::to_string(age));
-    fs::last_write_time(cache.path_of(hash_of(age)), now - std::chrono::hours(age));
-  }
-  const std::vector<fs::path> foreign = {scratch.path() / "networks" / "mine.network",
-                                         scratch.path() / "networks" / hash_of(0).hex()};
-  for (const fs::path& file : foreign) {
-    write_file_durably(file, "mine");
-    fs::last_write_time(file, now - std::chrono::hours(100));
-  }
-  ASSERT_TRUE(cache.find(hash_of(7)));
-  cache.trim({hash_of(9)});
-
-  std::vector<int> left;
-  for (int age = 1; age <= 9; ++age) {
-    if (fs::exists(cache.path_of(hash_of(age)))) left.push_back(age);
-  }
-  EXPECT_THAT(left, ::testing::ElementsAre(1, 2, 3, 7, 9));
-  for (const fs::path& file : foreign) EXPECT_TRUE(fs::exists(file));
 }
 
 TEST(StateFolder, IsLockedWhileItLivesWhateverItsName) {

@@ -35,7 +35,7 @@ class OneReply {
                              headers, body)) {}
   ~OneReply() { shutdown(listener_.get(), SHUT_RDWR); }
 
-  Api api() const { return Api(make_http_transport(fmt::format("127.0.0.1:{}/prefix/", port_))); }
+  Api api() const { return Api(make_http_transport({fmt::format("127.0.0.1:{}/prefix/", port_)})); }
   const std::string& request() {
     thread_.join();
     return request_;
@@ -111,7 +111,7 @@ TEST(Api, RefusesAnotherProtocolAndAddressesThatAreNotHttp) {
   EXPECT_ERROR(OneReply(200, encode(RunInfo{.protocol = 99})).api().run_info(), "protocol 99");
   for (const char* url :
        {"", "http:/127.0.0.1:1", "file:///tmp", "http://", "127.0.0.1:99999", "127.0.0.1/?a"}) {
-    EXPECT_THROW(make_http_transport(url), UsageError) << url;
+    EXPECT_THROW(make_http_transport({url}), UsageError) << url;
   }
 }
 

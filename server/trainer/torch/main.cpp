@@ -27,8 +27,9 @@ void declare(Settings& settings, DeviceOptions& options) {
                "On CUDA, multiply in TensorFloat-32, which is faster and less exact");
 }
 
-int take_jobs(const std::string& server, const DeviceOptions& options) {
-  if (server.empty()) throw UsageError("no server is named; give its address with --server URL");
+int take_jobs(const protocol::Connection& server, const DeviceOptions& options) {
+  if (server.url.empty())
+    throw UsageError("no server is named; give its address with --server URL");
   const StopSignals signals;
   const auto device = open_torch_device(options);
   log::info("training on {}", device->name());
@@ -47,12 +48,11 @@ int bench(const BenchOptions& size, const DeviceOptions& options) {
 }
 
 int run(int argc, const char* const* argv) {
-  std::string server;
+  protocol::Connection server;
   DeviceOptions device;
   BenchOptions size;
   Settings settings;
-  settings.add("trainer.server", server, "The URL of the server to take train jobs from")
-      .with_flag("--server");
+  server.declare(settings, "trainer");
   declare(settings, device);
 
   Command program("rengo-trainer", "Trains a Rengo server's networks until stopped.");

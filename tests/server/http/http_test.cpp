@@ -11,7 +11,7 @@ namespace {
 
 // The workers' own HTTP client against the server, over loopback.
 struct Http : ::testing::Test, Harness {
-  Api connect() { return Api(make_http_transport(server.url())); }
+  Api connect() { return Api(make_http_transport({server.url()})); }
 
   template <typename Call>
   static std::string code_of(Call call) {

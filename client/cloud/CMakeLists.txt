@@ -1,0 +1,1 @@
+rengo_library(rengo_client_cloud PUBLIC rengo_protocol)

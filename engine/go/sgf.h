@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,7 @@ struct SgfInfo {
   std::string white;
   std::optional<GameResult> result;
   std::string comment;
+  std::map<int, std::string> move_comments;  // the first move is 0
 };
 
 std::string write_sgf(const Game& game, const SgfInfo& info);

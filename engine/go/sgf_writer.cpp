@@ -69,6 +69,7 @@ std::string write_sgf(const Game& game, const SgfInfo& info) {
     const Move move = game.moves()[i];
     text += fmt::format("{};{}{}", i % kMovesPerLine == 0 ? "\n" : "", name(move.color)[0],
                         point(move.vertex, game.size()));
+    if (info.move_comments.contains(i)) text += text_property("C", info.move_comments.at(i));
   }
   if (info.result && info.result->ending <= Ending::move_cap) text += territory_properties(game);
   return text + ")\n";

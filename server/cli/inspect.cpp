@@ -7,8 +7,7 @@
 #include "common/command.h"
 #include "common/json.h"
 #include "common/log.h"
-#include "engine/go/sgf.h"
-#include "engine/play/record.h"
+#include "engine/play/record_sgf.h"
 #include "server/cli/stored_run.h"
 #include "server/run/status.h"
 #include "server/run/verify.h"
@@ -66,11 +65,10 @@ NetworkRow choose_network(OpenRun& run, const std::string& which) {
 
 std::string sgf_of(Store& store, const GameRow& game) {
   try {
-    const GameRecord record = parse_record(store.game_record(game.serial));
-    return write_sgf(replay(record), {.name = game.id.hex(),
-                                      .black = store.network(game.black).name,
-                                      .white = store.network(game.white).name,
-                                      .result = record.result});
+    return record_to_sgf(parse_record(store.game_record(game.serial)), [&](const Sha256& hash) {
+      const auto generation = store.generation_as_best(hash);
+      return generation ? store.network(*generation).name : hash.brief();
+    });
   } catch (const Error& error) {
     throw Error("cannot export game {}: {}; run 'rengo-server check'", game.id.hex(), error.what());
   }

@@ -5,12 +5,22 @@
 #include "engine/play/record.h"
 #include "server/run/context.h"
 
-// Makes the jobs of games. Each is stored, waiting for a worker.
+// Makes the jobs of games.
 namespace rengo::server {
 
-// For the best network.
+// The next job of the run's own sequence, for the best network. It is stored, and waits.
 JobRow open_self_play_job(const Context& context);
-// Each opening twice, with the colours swapped.
+
+// Records of self-play jobs that are stored nowhere. No two calls may have the same `occasion`.
+std::vector<Binary> make_spares(const RunRow& run, const RunSettings& settings,
+                                const Sha256& network, std::string_view occasion, int count);
+// For a signed job that the run has no row of. It is not saved.
+JobRow row_for_spare(const RunRow& run, const JobId& id);
+
+// Whether a self-play game is only measured on. No worker can tell.
+bool is_holdout(const Context& context, const GameJob& job);
+
+// Each opening twice, with the colours swapped. They are stored, and wait.
 void open_match_jobs(const Context& context, const MatchRow& match, int visits);
 
 // No record of it is taken from now on.

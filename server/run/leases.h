@@ -1,14 +1,23 @@
 #pragma once
 
+#include <optional>
+#include <vector>
+
 #include "protocol/messages.h"
 #include "server/run/context.h"
+#include "server/run/progress.h"
 
-// The life cycle that every kind of job shares.
+// A worker's one lease, and the jobs that it gets.
 namespace rengo::server {
 
-// Renews the lease, takes progress and hand-backs, and leases jobs. Leaves retry_seconds and
-// run_finished to the caller. Throws a Refusal for a request that is stale or over a limit.
+// Throws a Refusal for a request that is malformed or over a limit.
+void validate(const protocol::LeaseRequest& request);
+
+// For a valid request, with the inspected progress of each held job. Renews the lease, rules on the
+// held jobs and leases more. Leaves retry_seconds, run_finished and the spares to the caller.
+// Throws a Refusal for a request that is stale.
 protocol::LeaseReply renew_lease(const Context& context, const protocol::LeaseRequest& request,
+                                 std::vector<std::optional<InspectedProgress>> progress,
                                  bool gives_jobs);
 
 // Takes back the jobs of workers that have been silent for too long.

@@ -4,6 +4,7 @@
 #include "engine/network/architecture.h"
 #include "engine/network/network_file.h"
 #include "server/run/candidate.h"
+#include "server/run/games.h"
 #include "server/run/gate.h"
 #include "server/run/leases.h"
 #include "server/run/names.h"
@@ -58,7 +59,8 @@ Run::Run(RunDirectory directory, RunSettings settings, int generation_limit, Wal
     : directory_(std::move(directory)),
       settings_(std::move(settings)),
       generation_limit_(generation_limit),
-      store_(directory_.database(), Access::read_write) {
+      store_(directory_.database(), Access::read_write),
+      reader_(directory_.database(), Access::read_only) {
   settings_.validate();
   if (!store_.run()) create(now);
   transact(now, [&](const Context& context) {
@@ -68,7 +70,7 @@ Run::Run(RunDirectory directory, RunSettings settings, int generation_limit, Wal
     origin_ = context.run;
     context.run.training_failures = 0;
     context.run.training_halted = false;
-    damaged_networks_ = find_damaged_networks(store_, context.run, directory_.networks());
+    damaged_networks_ = find_damaged_networks(context, directory_.networks());
     withdraw_unplayable_jobs(context);
     restart_leases(context);
     advance_matches(context);
@@ -130,18 +132,48 @@ bool Run::needs_shards(const Context& context) const {
   return context.run.games >= games_before_retry_ && is_training_due(context);
 }
 
+std::vector<std::optional<InspectedProgress>> Run::inspect(const protocol::LeaseRequest& request) {
+  const auto read = [&](const JobId& id) {
+    const std::lock_guard lock(reader_mutex_);
+    const Store::Transaction view(reader_);
+    return stored_game(reader_, id);
+  };
+  std::vector<std::optional<InspectedProgress>> found(request.held.size());
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    const protocol::HeldJob& held = request.held[i];
+    if (held.progress) found[i] = inspect_progress(held.id, *held.progress, read(held.id));
+  }
+  return found;
+}
+
+std::vector<Binary> Run::spares_for(const protocol::LeaseRequest& request, const Sha256& network,
+                                    WallTime now) {
+  // Nothing here is in the database, so neither a restart nor a restore brings an occasion back.
+  const std::string occasion =
+      fmt::format("{} {} {} {}", request.sender.worker.hex(), request.sequence,
+                  now.time_since_epoch().count(), spare_requests_++);
+  return make_spares(origin_, settings_, network, occasion,
+                     std::min(request.spares_wanted.value_or(0), protocol::kMaxSparesPerReply));
+}
+
 protocol::LeaseReply Run::lease(const protocol::LeaseRequest& request, WallTime now) {
   require_sender(request.sender);
-  return transact(now, [&](const Context& context) {
-    const bool is_trainer = request.role == protocol::Role::trainer;
+  validate(request);
+  const bool is_trainer = request.role == protocol::Role::trainer;
+  auto progress = inspect(request);
+  protocol::LeaseReply answer = transact(now, [&](const Context& context) {
     const bool gives_jobs = !finished_ && !(is_trainer && is_at_limit(context.run));
-    protocol::LeaseReply reply = renew_lease(context, request, gives_jobs);
+    protocol::LeaseReply reply = renew_lease(context, request, std::move(progress), gives_jobs);
     const bool waits = is_trainer && gives_jobs && request.wanted > 0 && needs_shards(context);
     shards_wanted_ = shards_wanted_ || waits;
     reply.retry_seconds = waits ? kShardRetrySeconds : kRetrySeconds;
     reply.run_finished = finished_;
     return reply;
   });
+  if (!is_trainer && !answer.run_finished) {
+    answer.spares = spares_for(request, answer.best.sha256, now);
+  }
+  return answer;
 }
 
 protocol::UploadReply Run::upload(const protocol::Upload& upload, WallTime now) {

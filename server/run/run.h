@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <functional>
 #include <mutex>
@@ -8,6 +9,7 @@
 
 #include "protocol/messages.h"
 #include "server/run/context.h"
+#include "server/run/progress.h"
 #include "server/run/status.h"
 #include "server/run/training.h"
 #include "server/store/directory.h"
@@ -53,6 +55,9 @@ class Run {
   auto transact(WallTime now, Action action);
   void create(WallTime now);
   void require_sender(const protocol::Sender& sender) const;
+  std::vector<std::optional<InspectedProgress>> inspect(const protocol::LeaseRequest& request);
+  std::vector<Binary> spares_for(const protocol::LeaseRequest& request, const Sha256& network,
+                                 WallTime now);
   bool is_at_limit(const RunRow& run) const;
   bool needs_shards(const Context& context) const;
   CandidateCheck publish_candidate(const protocol::TrainResult& result) const;
@@ -62,13 +67,18 @@ class Run {
   const RunSettings settings_;
   const int generation_limit_;
   RunRow origin_;  // as it was at the start: only for what never changes
+  std::atomic<std::int64_t> spare_requests_ = 0;
 
-  std::mutex mutex_;  // guards all below
+  std::mutex mutex_;  // guards all below, up to the next mutex
   Store store_;
   std::set<int> damaged_networks_;
   std::int64_t games_before_retry_ = 0;  // in the run, once a window has had no new rows
   bool shards_wanted_ = false;  // until they are written; after a restart a trainer asks again
   bool finished_ = false;
+
+  // For what is checked ahead of a transaction. It closes first, so that `store_` removes the log.
+  std::mutex reader_mutex_;
+  Store reader_;
 };
 
 }  // namespace rengo::server

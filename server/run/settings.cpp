@@ -46,6 +46,8 @@ void declare_training(Settings& s, RunSettings::Train& train, RunSettings::Windo
   s.add("train.holdout_share", train.holdout_share, 0, 0.5, "The share of games never trained on");
   s.add("train.holdout_rows", train.holdout_rows, 0, 10'000'000,
         "The most rows of those games that a candidate is measured on");
+  s.add("train.max_strikes", train.max_strikes, 1, 1000,
+        "A train job fails once its trainer has gone silent or stalled this often");
   s.add("train.max_failures", train.max_failures, 1, 1000,
         "Failed jobs in a row after which training halts");
   s.add("window.rows", window.rows, 1, kMaxRows, "Up to this many rows, the window holds them all");
@@ -115,7 +117,9 @@ void RunSettings::declare(Settings& settings) {
   settings.add("lease.stall_minutes", lease.stall_minutes, 0.1, 100'000,
                "A job that makes no progress for this long is taken back");
   settings.add("lease.max_strikes", lease.max_strikes, 1, 1000,
-               "A job is retired once it has been lost this often without lasting progress");
+               "A game is retired once machines have lost it this often in a row without a move");
+  settings.add("lease.max_network_age", lease.max_network_age, 0, 100,
+               "Promotions after which a game that changes hands goes on with the best network");
 }
 
 void RunSettings::validate() const {

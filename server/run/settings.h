@@ -44,6 +44,7 @@ struct RunSettings {
     int shard_rows = 16384;
     double holdout_share = 0.03;
     int holdout_rows = 1024;
+    int max_strikes = 3;
     int max_failures = 3;
   };
   struct Window {
@@ -65,7 +66,8 @@ struct RunSettings {
   struct Lease {
     double seconds = 120;
     double stall_minutes = 60;
-    int max_strikes = 3;
+    int max_strikes = 10;
+    int max_network_age = 5;
   };
 
   // Binds the members, so this object must outlive `settings` and stay where it is.

@@ -10,6 +10,7 @@ namespace {
 
 constexpr Seconds kTrainerSilenceWarning = std::chrono::minutes{10};
 constexpr std::size_t kNetworksInText = 10;
+constexpr std::size_t kLeadersInText = 5;
 
 NetworkStatus network_status(const NetworkRow& network) {
   return {network.name, network.generation, network.sha256, network.state, network.rating};
@@ -69,20 +70,22 @@ std::string_view name_of(Enum value) {
 }  // namespace
 
 Status status_of(Store& store, const RunRow& run, WallTime now) {
-  Status status{.run = run.id,
-                .preset = run.preset,
-                .board_size = run.board_size,
-                .games = run.games,
-                .games_resumed = run.games_resumed,
-                .rows = run.targets,
-                .jobs_retired = run.jobs_retired,
-                .generation = run.generation,
-                .promotions = run.promotions,
-                .clients = store.players_with_a_job(now),
-                .best = network_status(store.network(run.best)),
-                .last_match = match_status(store),
-                .training = training_status(store, run, now),
-                .warnings = warnings_for(run, now)};
+  Status status{
+      .run = run.id,
+      .preset = run.preset,
+      .board_size = run.board_size,
+      .games = run.games,
+      .games_resumed = run.games_resumed,
+      .rows = run.targets,
+      .jobs_retired = run.jobs_retired,
+      .generation = run.generation,
+      .promotions = run.promotions,
+      .clients = store.players_with_a_job(now),
+      .best = network_status(store.network(run.best)),
+      .last_match = match_status(store),
+      .training = training_status(store, run, now),
+      .credit = {run.moves, run.contributors, store.most_credited(CreditStatus::kMaxLeaders)},
+      .warnings = warnings_for(run, now)};
   for (const NetworkRow& network : store.newest_networks(Status::kMaxNetworks)) {
     status.networks.push_back(network_status(network));
   }
@@ -117,6 +120,12 @@ std::string to_text(const Status& status) {
     line("network",
          fmt::format("{:<18}{}{}", network.name, name_of(network.state),
                      network.rating ? fmt::format(", {:+.0f} Elo", *network.rating) : ""));
+  }
+  const auto& [moves, workers, leaders] = status.credit;
+  line("credit", fmt::format("{} moves by {} workers", moves, workers));
+  for (const CreditRow& row : std::span(leaders).first(std::min(leaders.size(), kLeadersInText))) {
+    line("worker",
+         fmt::format("{:<18}{} moves, {:.1f} games", row.worker.brief(), row.moves, row.games));
   }
   for (const std::string& warning : status.warnings) line("warning", warning);
   return text;

@@ -66,6 +66,21 @@ struct TrainingStatus {
   }
 };
 
+// Of all stored games, those of matches too.
+struct CreditStatus {
+  static constexpr int kMaxLeaders = 20;
+
+  std::int64_t moves = 0;
+  std::int64_t workers = 0;
+  std::vector<CreditRow> leaders;  // the most moves first
+
+  void fields(auto&& field) {
+    field("moves", moves);
+    field("workers", workers);
+    field("leaders", leaders);
+  }
+};
+
 struct Status {
   static constexpr int kMaxNetworks = 200;
 
@@ -83,6 +98,7 @@ struct Status {
   std::vector<NetworkStatus> networks;  // the newest, in the order of generations
   std::optional<MatchStatus> last_match;
   TrainingStatus training;
+  CreditStatus credit;
   std::vector<std::string> warnings;
 
   void fields(auto&& field) {
@@ -100,6 +116,7 @@ struct Status {
     field("networks", networks);
     field("last_match", last_match);
     field("training", training);
+    field("credit", credit);
     field("warnings", warnings);
   }
 };

@@ -62,7 +62,7 @@ void open_train_job(const Context& context, const PreparedTraining& prepared) {
   const TrainingRow& training = prepared.row;
   store.save(JobRow{
       .id = training.job, .kind = JobKind::train, .number = context.run.training_attempts++});
-  store.save_job_content(training.job, protocol::encode(prepared.task));
+  store.append_job_content(training.job, protocol::encode(prepared.task));
   store.save(training);
 
   const TrainingRow last =

@@ -7,17 +7,19 @@
 #include "server/run/games.h"
 #include "server/run/gate.h"
 #include "server/run/matches.h"
+#include "server/run/self_play_networks.h"
 
 namespace rengo::server {
 namespace {
 
 std::optional<std::string> fault_of(const Context& context, const JobRow& job) {
   for (const int generation : {job.black, job.white}) {
-    if (!context.damaged_networks.contains(generation)) continue;
+    if (job.kind != JobKind::match || !context.damaged_networks.contains(generation)) continue;
     return fmt::format("network {} is missing or damaged", context.store.network(generation).name);
   }
+  const std::string bytes = context.store.job_content(job.id);
   try {
-    const GameRecord record = parse_record(context.store.job_content(job.id));
+    const GameRecord record = parse_record(bytes);
     if (record.job.search_version != kSearchVersion) {
       return fmt::format("search version {} is needed, and this Rengo has {}",
                          record.job.search_version, kSearchVersion);
@@ -41,7 +43,9 @@ void abandon(const Context& context, MatchRow& match, const std::string& fault) 
 
 }  // namespace
 
-std::set<int> find_damaged_networks(Store& store, const RunRow& run, const FileShelf& shelf) {
+std::set<int> find_damaged_networks(const Context& context, const FileShelf& shelf) {
+  Store& store = context.store;
+  const RunRow& run = context.run;
   std::set<int> damaged;
   std::set<int> checked;
   const auto is_sound = [&](int generation) {
@@ -55,8 +59,9 @@ std::set<int> find_damaged_networks(Store& store, const RunRow& run, const FileS
     return !damaged.contains(generation);
   };
   is_sound(run.generation);
+  for (const int generation : current_generations(store, context.settings)) is_sound(generation);
   for (const JobRow& job : store.open_jobs()) {
-    if (job.kind == JobKind::train) continue;
+    if (job.kind != JobKind::match) continue;
     is_sound(job.black);
     is_sound(job.white);
   }

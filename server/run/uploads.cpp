@@ -1,24 +1,28 @@
 #include "server/run/uploads.h"
 
+#include "server/run/credit.h"
+#include "server/run/games.h"
+#include "server/run/self_play_networks.h"
+#include "server/run/signature.h"
+
 namespace rengo::server {
+namespace {
 
 using protocol::Receipt;
 using protocol::Verdict;
 
-GameRecord checked_record(std::string_view bytes) {
-  GameRecord record = parse_record(bytes);
-  for (const Segment& segment : record.segments) {
-    if (segment.author.networks != record.job.networks) {
-      throw Error("it was played with another network than its job names");
-    }
-  }
-  replay(record);
-  return record;
+bool is_as_issued(const Context& context, const JobRow& row, const GameJob& job) {
+  return row.kind == JobKind::self_play
+             ? is_signed(context.run, job)
+             : parse_record(context.store.job_content(row.id)).job == job;
 }
 
-InspectedGame::InspectedGame(const protocol::FinishedGame& upload) : sent(&upload) {
+}  // namespace
+
+InspectedGame::InspectedGame(const protocol::FinishedGame& upload)
+    : sent(&upload), hash(sha256(upload.record.bytes)) {
   try {
-    GameRecord checked = checked_record(upload.record.bytes);
+    CheckedRecord checked = check_record(upload.record.bytes);
     if (checked.job.id != upload.id) throw Error("it is the record of another job");
     if (!checked.result) throw Error("the game is not finished");
     record = std::move(checked);
@@ -29,47 +33,54 @@ InspectedGame::InspectedGame(const protocol::FinishedGame& upload) : sent(&uploa
 
 Receipt receive_game(const Context& context, const WorkerId& uploader, const InspectedGame& game) {
   const JobId& id = game.sent->id;
-  const std::string& bytes = game.sent->record.bytes;
   if (!game.record) return {id, Verdict::refused, "the record is not valid: " + game.fault};
+  const CheckedRecord& record = *game.record;
   if (const auto stored = context.store.game(id)) {
-    if (stored->sha256 == sha256(bytes)) return {id};
+    if (stored->sha256 == game.hash) return {id};
     return {id, Verdict::superseded, "another record of this game came first"};
   }
   const auto job = context.store.job(id);
-  if (!job || job->kind == JobKind::train) {
+  if (job ? job->kind == JobKind::train : !is_signed(context.run, record.job)) {
     return {id, Verdict::refused, "this run has issued no such game"};
   }
-  if (!job->is_open() && job->state != JobState::shelved) {
+  if (job ? !job->is_open() : record.job.search_version != kSearchVersion) {
     return {id, Verdict::superseded, "the game is no longer wanted"};
   }
-  if (parse_record(context.store.job_content(id)).job != game.record->job) {
+  if (job && !is_as_issued(context, *job, record.job)) {
     return {id, Verdict::refused, "the record's job is not the one that was issued"};
   }
-  store_game(context, *job, uploader, *game.record, bytes);
+  if (!has_allowed_networks(context.store, record)) {
+    return {id, Verdict::refused, "it was played with a network that was never this run's best"};
+  }
+  store_game(context, job.value_or(row_for_spare(context.run, id)), uploader, record,
+             game.sent->record.bytes, game.hash);
   return {id};
 }
 
 void store_game(const Context& context, const JobRow& job, const WorkerId& uploader,
-                const GameRecord& record, const std::string& bytes) {
+                const CheckedRecord& record, std::string_view bytes, const Sha256& hash) {
   RENGO_CHECK(record.result.has_value());
-  const GameRow game{.id = job.id,
-                     .number = job.number,
-                     .match_id = job.match_id,
-                     .black = job.black,
-                     .white = job.white,
-                     .holdout = job.holdout,
-                     .moves = record.move_count(),
-                     .targets = record.target_count(),
-                     .authors = record.worker_count(),
-                     .black_points = record.result->points_for(Color::black),
-                     .uploader = uploader,
-                     .finished = context.now,
-                     .sha256 = sha256(bytes)};
+  GameRow game{.id = job.id,
+               .number = job.number,
+               .match_id = job.match_id,
+               .black = job.black,
+               .white = job.white,
+               .moves = record.moves,
+               .targets = record.targets,
+               .authors = record.authors,
+               .black_points = record.result->points_for(Color::black),
+               .uploader = uploader,
+               .finished = context.now,
+               .sha256 = hash};
+  if (job.kind == JobKind::self_play) {
+    game.black = game.white = median_generation(context, record);
+    game.holdout = is_holdout(context, record.job);
+    ++context.run.games;
+    if (game.authors > 1) ++context.run.games_resumed;
+    if (!game.holdout) context.run.targets += game.targets;
+  }
   context.store.add_game(game, bytes);
-  if (job.kind != JobKind::self_play) return;
-  ++context.run.games;
-  if (game.authors > 1) ++context.run.games_resumed;
-  if (!game.holdout) context.run.targets += game.targets;
+  credit_authors(context, record);
 }
 
 }  // namespace rengo::server

@@ -1,13 +1,17 @@
 #include "server/run/verify.h"
 
+#include <cmath>
+
 #include "engine/network/network_file.h"
-#include "server/run/uploads.h"
+#include "server/run/credit.h"
+#include "server/run/self_play_networks.h"
 #include "server/run/window.h"
 
 namespace rengo::server {
 namespace {
 
 constexpr int kGamesAtOnce = 1000;
+constexpr double kShareTolerance = 1e-6;  // games
 
 template <typename Check>
 void attempt(Findings& findings, const std::string& subject, Check check) {
@@ -18,30 +22,61 @@ void attempt(Findings& findings, const std::string& subject, Check check) {
   }
 }
 
-void verify_game(Store& store, const GameRow& game) {
+CheckedRecord verify_record(Store& store, std::string_view bytes) {
+  CheckedRecord record = check_record(bytes);
+  if (!has_allowed_networks(store, record)) throw Error("its network was never the best");
+  return record;
+}
+
+CheckedRecord verify_game(Store& store, const GameRow& game) {
   const std::string bytes = store.game_record(game.serial);
   if (sha256(bytes) != game.sha256) throw Error("its record has changed since it was uploaded");
-  const GameRecord record = checked_record(bytes);
-  if (record.job.id != game.id || !record.result || record.target_count() != game.targets ||
+  CheckedRecord record = verify_record(store, bytes);
+  if (record.job.id != game.id || !record.result || record.targets != game.targets ||
       record.result->points_for(Color::black) != game.black_points) {
     throw Error("its record disagrees with its entry");
+  }
+  return record;
+}
+
+void verify_credit(Store& store, const RunRow& run, const Credits& earned) {
+  std::int64_t moves = 0;
+  for (const auto& [worker, due] : earned) {
+    const CreditRow given = store.credit(worker).value_or(CreditRow{});
+    if (given.moves != due.moves || std::abs(given.games - due.games) > kShareTolerance) {
+      throw Error("worker {} has {} moves and {:.3f} games, but played {} and {:.3f}", worker.hex(),
+                  given.moves, given.games, due.moves, due.games);
+    }
+    moves += due.moves;
+  }
+  if (store.credit_count() != std::ssize(earned)) throw Error("a worker has some without a move");
+  if (run.contributors != std::ssize(earned) || run.moves != moves) {
+    throw Error("it counts {} moves by {} workers, but the games have {} by {}", run.moves,
+                run.contributors, moves, earned.size());
   }
 }
 
 void verify_games(Store& store, const RunRow& run, Findings& findings) {
+  const std::size_t earlier_damage = findings.damage.size();
+  Credits earned;
   std::int64_t self_play = 0;
   std::vector<GameRow> games = store.games_after(0, kGamesAtOnce);
   for (; !games.empty(); games = store.games_after(games.back().serial, kGamesAtOnce)) {
     for (const GameRow& game : games) {
       ++findings.games;
       if (!game.match_id) ++self_play;
-      attempt(findings, "game " + game.id.hex(), [&] { verify_game(store, game); });
+      attempt(findings, "game " + game.id.hex(),
+              [&] { add_shares(earned, verify_game(store, game)); });
     }
+  }
+  // A damaged game no longer says who played it.
+  if (findings.damage.size() == earlier_damage) {
+    attempt(findings, "the credit", [&] { verify_credit(store, run, earned); });
   }
   for (const JobRow& job : store.open_jobs()) {
     if (job.kind == JobKind::train) continue;
     attempt(findings, "unfinished game " + job.id.hex(),
-            [&] { checked_record(store.job_content(job.id)); });
+            [&] { verify_record(store, store.job_content(job.id)); });
   }
   if (self_play != run.games) {
     throw Error("it counts {} self-play games, but holds {}", run.games, self_play);

@@ -21,8 +21,8 @@ struct Findings {
   }
 };
 
-// Checks the database, replays every game, and hashes and loads every network. Changes nothing, and
-// works beside a running server.
+// Checks the database, replays every game, recounts the credit, and hashes and loads every network.
+// Changes nothing, and works beside a running server.
 Findings verify_run(const RunDirectory& directory, Store& store);
 
 }  // namespace rengo::server

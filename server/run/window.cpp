@@ -68,11 +68,12 @@ std::int64_t window_rows(const RunSettings::Window& settings, std::int64_t total
 Window choose_window(Store& store, std::int64_t rows) {
   Window window;
   store.visit_self_play_games([&](const GameRow& game) {
+    if (!game.holdout && window.training.rows >= rows) return false;
     GameSet& set = game.holdout ? window.holdout : window.training;
     set.games.push_back({game.serial, game.targets});
     set.rows += game.targets;
-    window.oldest_network = game.black;
-    return window.training.rows < rows;
+    if (!game.holdout) window.oldest_network = game.black;
+    return true;
   });
   return window;
 }

@@ -8,14 +8,16 @@ namespace {
 constexpr int kApplicationId = 0x526e676f;  // "Rngo"
 
 // Entry n takes a database from version n to n + 1. A released entry never changes.
-// Records are in tables of their own, so that scans and small updates do not touch them.
+// Records are in tables of their own, so that scans and small updates do not touch them. A job's
+// content has a row for each append, so that progress rewrites nothing.
 constexpr std::array kMigrations = {R"sql(
 CREATE TABLE run (
   id BLOB PRIMARY KEY, secret BLOB NOT NULL, created INTEGER NOT NULL, preset TEXT NOT NULL,
   seed INTEGER NOT NULL, board_size INTEGER NOT NULL, blocks INTEGER NOT NULL,
   channels INTEGER NOT NULL, generation INTEGER NOT NULL, best INTEGER NOT NULL,
   promotions INTEGER NOT NULL, games_issued INTEGER NOT NULL, games INTEGER NOT NULL,
-  games_resumed INTEGER NOT NULL, targets INTEGER NOT NULL, jobs_retired INTEGER NOT NULL,
+  games_resumed INTEGER NOT NULL, targets INTEGER NOT NULL, moves INTEGER NOT NULL,
+  contributors INTEGER NOT NULL, jobs_retired INTEGER NOT NULL,
   training_attempts INTEGER NOT NULL, training_failures INTEGER NOT NULL,
   training_halted INTEGER NOT NULL, last_failure TEXT NOT NULL, trainer_contact INTEGER
 ) STRICT, WITHOUT ROWID;
@@ -24,11 +26,19 @@ CREATE TABLE networks (
   generation INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, sha256 BLOB NOT NULL,
   size INTEGER NOT NULL, state TEXT NOT NULL, created INTEGER NOT NULL, rating REAL
 ) STRICT;
+CREATE INDEX networks_by_hash ON networks (sha256);
+CREATE INDEX best_networks ON networks (generation) WHERE state IN ('bootstrap', 'promoted');
 
 CREATE TABLE workers (
-  id BLOB PRIMARY KEY, is_trainer INTEGER NOT NULL, sequence INTEGER NOT NULL, lease_end INTEGER
+  id BLOB PRIMARY KEY, is_trainer INTEGER NOT NULL, sequence INTEGER NOT NULL, lease_end INTEGER,
+  machine BLOB NOT NULL
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX workers_by_lease ON workers (lease_end) WHERE lease_end IS NOT NULL;
+
+CREATE TABLE credits (
+  worker BLOB PRIMARY KEY, moves INTEGER NOT NULL, games REAL NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX credits_by_moves ON credits (moves DESC);
 
 CREATE TABLE matches (
   id INTEGER PRIMARY KEY, kind TEXT NOT NULL, candidate INTEGER NOT NULL REFERENCES networks,
@@ -40,18 +50,23 @@ CREATE TABLE matches (
 CREATE TABLE jobs (
   id BLOB PRIMARY KEY, kind TEXT NOT NULL, number INTEGER NOT NULL,
   match_id INTEGER REFERENCES matches, black INTEGER NOT NULL REFERENCES networks,
-  white INTEGER NOT NULL REFERENCES networks, holdout INTEGER NOT NULL, state TEXT NOT NULL,
+  white INTEGER NOT NULL REFERENCES networks, state TEXT NOT NULL,
   worker BLOB, epoch INTEGER NOT NULL, progress INTEGER NOT NULL, advanced INTEGER NOT NULL,
-  advanced_at INTEGER NOT NULL, files INTEGER NOT NULL, strikes INTEGER NOT NULL, last_striker BLOB
+  advanced_at INTEGER NOT NULL, files INTEGER NOT NULL, strikes INTEGER NOT NULL, last_striker BLOB,
+  adopted_from BLOB
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX jobs_waiting ON jobs (match_id IS NULL, progress DESC, number)
   WHERE state = 'waiting' AND kind <> 'train';
+CREATE INDEX jobs_struck ON jobs (strikes)
+  WHERE state = 'waiting' AND kind <> 'train' AND strikes > 0;
+CREATE INDEX jobs_adopted ON jobs (adopted_from) WHERE adopted_from IS NOT NULL;
 CREATE INDEX jobs_leased ON jobs (worker, number) WHERE state = 'leased';
 CREATE INDEX jobs_by_match ON jobs (match_id) WHERE match_id IS NOT NULL;
 CREATE UNIQUE INDEX one_open_train_job ON jobs (kind)
   WHERE kind = 'train' AND state IN ('waiting', 'leased');
 CREATE TABLE job_contents (
-  id BLOB PRIMARY KEY REFERENCES jobs ON DELETE CASCADE, bytes BLOB NOT NULL
+  id BLOB NOT NULL REFERENCES jobs ON DELETE CASCADE, start INTEGER NOT NULL, bytes BLOB NOT NULL,
+  PRIMARY KEY (id, start)
 ) STRICT;
 
 CREATE TABLE games (

@@ -98,6 +98,12 @@ void Statement::bind_blob(std::string_view bytes) {
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
+void Statement::bind_borrowed(Blob blob) {
+  require_ok(statement_.get(),
+             sqlite3_bind_blob64(statement_.get(), ++parameter_, data_of(blob.bytes),
+                                 blob.bytes.size(), SQLITE_STATIC));
+}
+
 bool Statement::skip_null() {
   if (sqlite3_column_type(statement_.get(), column_) != SQLITE_NULL) return false;
   ++column_;

@@ -10,7 +10,6 @@
 #include <string_view>
 #include <type_traits>
 
-#include "common/bytes.h"
 #include "common/clock.h"
 #include "common/error.h"
 
@@ -22,6 +21,11 @@ struct sqlite3_stmt;
 namespace rengo::server {
 
 enum class Access { read_only, read_write };
+
+// Bytes that are bound without a copy, so they must outlive the statement's use.
+struct Blob {
+  std::string_view bytes;
+};
 
 // One use of a prepared statement. Parameters are bound, and columns read, from left to right.
 class Statement {
@@ -51,6 +55,7 @@ class Statement {
   void bind_real(double value);
   void bind_text(std::string_view text);
   void bind_blob(std::string_view bytes);
+  void bind_borrowed(Blob blob);
   bool skip_null();
   std::int64_t read_integer();
   double read_real();
@@ -111,8 +116,8 @@ void Statement::bind(const T& value) {
     bind_text(enum_names(value)[static_cast<std::size_t>(value)]);
   } else if constexpr (std::is_same_v<T, WallTime>) {
     bind_integer(value.time_since_epoch().count());
-  } else if constexpr (std::is_same_v<T, Binary>) {
-    bind_blob(value.bytes);
+  } else if constexpr (std::is_same_v<T, Blob>) {
+    bind_borrowed(value);
   } else if constexpr (requires { value.hex(); }) {
     bind_blob(value.bytes());
   } else {

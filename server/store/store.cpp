@@ -88,6 +88,7 @@ void Store::save(const Row& row) {
 template void Store::save(const RunRow&);
 template void Store::save(const NetworkRow&);
 template void Store::save(const WorkerRow&);
+template void Store::save(const CreditRow&);
 template void Store::save(const JobRow&);
 template void Store::save(const MatchRow&);
 template void Store::save(const TrainingRow&);
@@ -118,6 +119,24 @@ std::optional<NetworkRow> Store::newest_rated_network(int max_generation) {
       max_generation);
 }
 
+std::optional<int> Store::generation_as_best(const Sha256& hash) {
+  return database_.value<std::optional<int>>(
+      "SELECT max(generation) FROM networks INDEXED BY networks_by_hash "
+      "WHERE sha256 = ? AND state IN ('bootstrap', 'promoted')",
+      hash);
+}
+
+std::vector<int> Store::newest_bests(int count) {
+  Statement statement = database_.query(
+      "SELECT generation FROM networks INDEXED BY best_networks "
+      "WHERE state IN ('bootstrap', 'promoted') ORDER BY generation DESC LIMIT ?",
+      count);
+  std::vector<int> generations;
+  while (statement.step()) generations.push_back(statement.next<int>());
+  if (generations.empty()) throw Error("the database lacks a network; restore it from a backup");
+  return generations;
+}
+
 std::optional<WorkerRow> Store::worker(const WorkerId& id) {
   return first<WorkerRow>(database_, "WHERE id = ?", id);
 }
@@ -138,6 +157,18 @@ void Store::restart_leases(WallTime now, WallTime end) {
   database_.change("UPDATE jobs SET advanced_at = ? WHERE state = 'leased'", now);
 }
 
+std::optional<CreditRow> Store::credit(const WorkerId& worker) {
+  return first<CreditRow>(database_, "WHERE worker = ?", worker);
+}
+
+std::vector<CreditRow> Store::most_credited(int count) {
+  return all<CreditRow>(database_, "ORDER BY moves DESC LIMIT ?", count);
+}
+
+std::int64_t Store::credit_count() {
+  return database_.value<std::int64_t>("SELECT count(*) FROM credits");
+}
+
 std::optional<JobRow> Store::job(const JobId& id) {
   return first<JobRow>(database_, "WHERE id = ?", id);
 }
@@ -147,20 +178,26 @@ std::vector<JobRow> Store::jobs_leased_to(const WorkerId& worker) {
       database_, "WHERE state = 'leased' AND worker = ? ORDER BY match_id IS NULL, number", worker);
 }
 
-std::vector<JobRow> Store::waiting_games(int count) {
+std::vector<JobRow> Store::waiting_games(int count, int strikes) {
   return all<JobRow>(database_,
-                     "WHERE state = 'waiting' AND kind <> 'train' "
+                     "INDEXED BY jobs_waiting "
+                     "WHERE state = 'waiting' AND kind <> 'train' AND strikes < ? "
                      "ORDER BY match_id IS NULL, progress DESC, number LIMIT ?",
-                     count);
+                     strikes, count);
 }
 
-void Store::shelve_outdated_games(int best) {
-  // Worded as the index of waiting jobs is, so that no other job is read.
-  database_.change(
-      "UPDATE jobs INDEXED BY jobs_waiting SET state = 'shelved' "
-      "WHERE state = 'waiting' AND kind <> 'train' AND (match_id IS NULL) = 1 AND progress = 0 "
-      "AND black <> ?",
-      best);
+std::optional<JobRow> Store::waiting_game_with_strikes(int strikes) {
+  return first<JobRow>(database_,
+                       "INDEXED BY jobs_struck "
+                       "WHERE state = 'waiting' AND kind <> 'train' AND strikes > 0 "
+                       "AND strikes >= ? ORDER BY match_id IS NULL, progress DESC, number LIMIT 1",
+                       strikes);
+}
+
+int Store::open_jobs_adopted_from(const WorkerId& worker) {
+  return database_.value<int>(
+      "SELECT count(*) FROM jobs WHERE adopted_from = ? AND state IN ('waiting', 'leased')",
+      worker);
 }
 
 std::vector<JobRow> Store::jobs_of_match(int match_id) {
@@ -176,22 +213,34 @@ std::optional<JobRow> Store::open_train_job() {
 }
 
 std::string Store::job_content(const JobId& id) {
-  return database_.value<std::string>("SELECT bytes FROM job_contents WHERE id = ?", id);
+  std::string bytes;
+  bytes.reserve(job_content_size(id));
+  Statement parts =
+      database_.query("SELECT bytes FROM job_contents WHERE id = ? ORDER BY start", id);
+  while (parts.step()) bytes += parts.next<std::string_view>();
+  return bytes;
 }
 
-void Store::save_job_content(const JobId& id, std::string bytes) {
-  database_.change("REPLACE INTO job_contents VALUES (?, ?)", id, Binary{std::move(bytes)});
+std::int64_t Store::job_content_size(const JobId& id) {
+  Statement last = database_.query(
+      "SELECT start + length(bytes) FROM job_contents WHERE id = ? ORDER BY start DESC LIMIT 1",
+      id);
+  return last.step() ? last.next<std::int64_t>() : 0;
+}
+
+void Store::append_job_content(const JobId& id, std::string_view bytes) {
+  database_.change("INSERT INTO job_contents VALUES (?, ?, ?)", id, job_content_size(id),
+                   Blob{bytes});
 }
 
 void Store::drop_job_content(const JobId& id) {
   database_.change("DELETE FROM job_contents WHERE id = ?", id);
 }
 
-void Store::add_game(GameRow game, std::string record) {
+void Store::add_game(GameRow game, std::string_view record) {
   game.serial = last_game_serial() + 1;
   save(game);
-  database_.change("INSERT INTO game_records VALUES (?, ?)", game.serial,
-                   Binary{std::move(record)});
+  database_.change("INSERT INTO game_records VALUES (?, ?)", game.serial, Blob{record});
   database_.change("DELETE FROM jobs WHERE id = ?", game.id);
 }
 

@@ -55,6 +55,10 @@ class Store {
   std::optional<NetworkRow> find_network(const std::string& name);
   std::vector<NetworkRow> newest_networks(int count);
   std::optional<NetworkRow> newest_rated_network(int max_generation);
+  // Nothing unless a network with this hash is or has been the best.
+  std::optional<int> generation_as_best(const Sha256& hash);
+  // The generations that have been the best, from the present one backwards.
+  std::vector<int> newest_bests(int count);
 
   std::optional<WorkerRow> worker(const WorkerId& id);
   std::vector<WorkerRow> workers_expired_by(WallTime time);
@@ -62,22 +66,28 @@ class Store {
   // Every running lease lasts until `end`, and every leased job counts as active at `now`.
   void restart_leases(WallTime now, WallTime end);
 
+  std::optional<CreditRow> credit(const WorkerId& worker);
+  std::vector<CreditRow> most_credited(int count);
+  std::int64_t credit_count();
+
   std::optional<JobRow> job(const JobId& id);
   std::vector<JobRow> jobs_leased_to(const WorkerId& worker);
-  // Match games first, and the most advanced first.
-  std::vector<JobRow> waiting_games(int count);
-  // Those waiting self-play jobs that have no moves yet and name another network than `best`.
-  void shelve_outdated_games(int best);
+  // With fewer strikes than that. Match games first, and the most advanced first.
+  std::vector<JobRow> waiting_games(int count, int strikes);
+  // With at least that many, which is not 0. A match game if there is one.
+  std::optional<JobRow> waiting_game_with_strikes(int strikes);
+  int open_jobs_adopted_from(const WorkerId& worker);
   std::vector<JobRow> jobs_of_match(int match_id);
   std::vector<JobRow> open_jobs();
   std::optional<JobRow> open_train_job();
   // A game's record so far, or a train job's task.
   std::string job_content(const JobId& id);
-  void save_job_content(const JobId& id, std::string bytes);
+  std::int64_t job_content_size(const JobId& id);  // 0 if there is none
+  void append_job_content(const JobId& id, std::string_view bytes);
   void drop_job_content(const JobId& id);
 
   // Gives the game its serial, and puts it in the place of its job.
-  void add_game(GameRow game, std::string record);
+  void add_game(GameRow game, std::string_view record);
   std::optional<GameRow> game(const JobId& id);
   std::string game_record(std::int64_t serial);
   std::int64_t last_game_serial();

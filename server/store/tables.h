@@ -17,7 +17,7 @@ struct RunRow {
   static constexpr std::string_view kTable = "run";
 
   RunId id;
-  Sha256 secret;  // seeds and the holdout derive from it
+  Sha256 secret;  // seeds, the holdout and signatures derive from it
   WallTime created;
   std::string preset;  // this and the next four never change
   std::int64_t seed = 0;
@@ -30,7 +30,9 @@ struct RunRow {
   std::int64_t games_issued = 0;  // self-play jobs
   std::int64_t games = 0;         // finished self-play games
   std::int64_t games_resumed = 0;
-  std::int64_t targets = 0;  // rows of training data in those, without the holdout
+  std::int64_t targets = 0;       // rows of training data in those, without the holdout
+  std::int64_t moves = 0;         // credited: of self-play and of matches
+  std::int64_t contributors = 0;  // workers with credit
   std::int64_t jobs_retired = 0;
   std::int64_t training_attempts = 0;
   int training_failures = 0;  // in a row
@@ -55,6 +57,8 @@ struct RunRow {
     field("games", games);
     field("games_resumed", games_resumed);
     field("targets", targets);
+    field("moves", moves);
+    field("contributors", contributors);
     field("jobs_retired", jobs_retired);
     field("training_attempts", training_attempts);
     field("training_failures", training_failures);
@@ -100,12 +104,29 @@ struct WorkerRow {
   bool is_trainer = false;
   std::int64_t sequence = 0;          // the highest so far
   std::optional<WallTime> lease_end;  // none once it has expired
+  WorkerId machine;                   // the first worker on its state directory
 
   void fields(auto&& field) {
     field("id", id);
     field("is_trainer", is_trainer);
     field("sequence", sequence);
     field("lease_end", lease_end);
+    field("machine", machine);
+  }
+};
+
+// What one worker has played of the stored games.
+struct CreditRow {
+  static constexpr std::string_view kTable = "credits";
+
+  WorkerId worker;
+  std::int64_t moves = 0;
+  double games = 0;  // the sum of its shares, each being its moves over the game's
+
+  void fields(auto&& field) {
+    field("worker", worker);
+    field("moves", moves);
+    field("games", games);
   }
 };
 
@@ -114,12 +135,11 @@ constexpr auto enum_names(JobKind /*tag*/) {
   return std::to_array<std::string_view>({"self_play", "match", "train"});
 }
 
-// The job of a finished game has no row: it has become a GameRow. A shelved job is leased no
-// more, but a worker that had it may still bring its finished game.
-enum class JobState { waiting, leased, shelved, reported, cancelled, retired };
+// The job of a finished game has no row: it has become a GameRow. Nor has a spare, until
+// it is claimed.
+enum class JobState { waiting, leased, reported, cancelled, retired };
 constexpr auto enum_names(JobState /*tag*/) {
-  return std::to_array<std::string_view>(
-      {"waiting", "leased", "shelved", "reported", "cancelled", "retired"});
+  return std::to_array<std::string_view>({"waiting", "leased", "reported", "cancelled", "retired"});
 }
 
 struct JobRow {
@@ -131,9 +151,8 @@ struct JobRow {
   JobKind kind = JobKind::self_play;
   std::int64_t number = 0;  // its place among the self-play jobs, the train jobs, or in its match
   std::optional<int> match_id;
-  int black = 0;  // the generations that play
+  int black = 0;  // the generations that play a match, or that played the last move
   int white = 0;
-  bool holdout = false;
   JobState state = JobState::waiting;
   std::optional<WorkerId> worker;  // stays after an expiry, so that a late holder can go on
   int epoch = 0;
@@ -142,7 +161,8 @@ struct JobRow {
   WallTime advanced_at;   // or when it was leased
   int files = 0;          // uploaded under this lease
   int strikes = 0;
-  std::optional<WorkerId> last_striker;
+  std::optional<WorkerId> last_striker;  // a machine
+  std::optional<WorkerId> adopted_from;  // if it was a spare
 
   void fields(auto&& field) {
     field("id", id);
@@ -151,7 +171,6 @@ struct JobRow {
     field("match_id", match_id);
     field("black", black);
     field("white", white);
-    field("holdout", holdout);
     field("state", state);
     field("worker", worker);
     field("epoch", epoch);
@@ -161,6 +180,7 @@ struct JobRow {
     field("files", files);
     field("strikes", strikes);
     field("last_striker", last_striker);
+    field("adopted_from", adopted_from);
   }
 };
 
@@ -169,9 +189,9 @@ struct GameRow {
 
   std::int64_t serial = 0;  // from 1, in the order of arrival
   JobId id;
-  std::int64_t number = 0;  // this and the next four are the job's
+  std::int64_t number = 0;  // this and the next are the job's
   std::optional<int> match_id;
-  int black = 0;
+  int black = 0;  // generations; in self-play, both are the game's place in the window
   int white = 0;
   bool holdout = false;
   int moves = 0;

@@ -22,6 +22,7 @@ struct Worker {
   Role role = Role::player;
   WorkerId id = WorkerId::random();
   std::int64_t sequence = 0;
+  std::vector<WorkerId> predecessors;
 };
 
 inline GameRecord record_of(const LeasedJob& job) {
@@ -36,6 +37,19 @@ inline HeldJob holding(const LeasedJob& job, const GameRecord& base, const GameR
   const std::string known = serialize_record(base);
   return {job.id, job.epoch,
           Progress{std::ssize(known), sha256(known), {serialize_record(now).substr(known.size())}}};
+}
+
+inline HeldJob claiming(const GameRecord& base, const GameRecord& now) {
+  HeldJob held = holding({now.job.id, 0}, base, now);
+  held.claim = true;
+  return held;
+}
+
+// With all of its bytes.
+inline HeldJob claiming(const GameRecord& record) {
+  return {.id = record.job.id,
+          .progress = Progress{0, sha256(""), {serialize_record(record)}},
+          .claim = true};
 }
 
 inline HeldJob handed_back(HeldJob held) {
@@ -86,16 +100,39 @@ struct Harness {
     Store store(directory.database(), Access::read_write);
     GameRecord record = parse_record(store.job_content(id));
     ++record.job.search_version;
-    store.save_job_content(id, serialize_record(record));
+    store.drop_job_content(id);
+    store.append_job_content(id, serialize_record(record));
+    restart();
+  }
+  // Both stop the run for the moment.
+  void back_up() {
+    run.reset();
+    backup = read_file(directory.database(), 64 * kMiB);
+    restart();
+  }
+  void restore() {
+    run.reset();
+    write_file_durably(directory.database(), backup);
     restart();
   }
   void pass(Duration time) { run->tick(now += time); }
   Status status() { return run->status(now); }
   Sender sender(const Worker& worker) const { return {kVersion, run->info().run, worker.id}; }
 
-  LeaseReply ask(Worker& worker, int wanted, std::vector<HeldJob> held = {}) {
-    return run->lease({sender(worker), worker.role, ++worker.sequence, std::move(held), wanted},
+  LeaseReply ask(Worker& worker, int wanted, std::vector<HeldJob> held = {}, int spares = 0) {
+    return run->lease({sender(worker), worker.role, ++worker.sequence, std::move(held), wanted,
+                       spares, worker.predecessors},
                       now);
+  }
+  HeldReply answer_to(Worker& worker, HeldJob held) {
+    return ask(worker, 0, {std::move(held)}).held.at(0);
+  }
+  std::vector<GameRecord> spares(int count) {
+    Worker worker;
+    std::vector<GameRecord> records;
+    for (const Binary& spare : ask(worker, 0, {}, count).spares)
+      records.push_back(parse_record(spare.bytes));
+    return records;
   }
   LeasedJob take(Worker& worker) { return ask(worker, 1).jobs.at(0); }
   Receipt upload(const GameRecord& record) {
@@ -106,6 +143,12 @@ struct Harness {
     return testing::extended(record, by.id, ++seed, moves);
   }
 
+  GameRecord played_with(const Sha256& network, const GameRecord& record, int moves = 1000) {
+    GameRecord longer = played(record, {}, moves);
+    longer.segments.back().author.networks = {network, network};
+    return longer;
+  }
+
   // Leaves any match games waiting.
   std::vector<GameRecord> self_play(int count) {
     Worker worker;
@@ -113,10 +156,11 @@ struct Harness {
     std::vector<HeldJob> matches;
     while (std::ssize(games) < count) {
       const LeasedJob job = ask(worker, 1, matches).jobs.at(0);
-      if (record_of(job).job.kind == GameKind::match) {
+      if (!job.network) {
         matches.push_back(holding(job));
       } else {
-        EXPECT_EQ(upload(games.emplace_back(played(record_of(job)))).verdict, Verdict::stored);
+        EXPECT_EQ(upload(games.emplace_back(played_with(*job.network, record_of(job)))).verdict,
+                  Verdict::stored);
       }
     }
     ask(worker, 0);
@@ -158,6 +202,7 @@ struct Harness {
   WallTime now{24h * 20000};
   std::uint64_t seed = 0;
   Worker trainer{Role::trainer};
+  std::string backup;
   std::optional<Run> run;
 };
 

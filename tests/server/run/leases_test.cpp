@@ -78,6 +78,10 @@ TEST_F(Leases, FaultyRequestsChangeNothing) {
   EXPECT_REFUSAL(send({kVersion + 1, run->info().run, ann.id}, 9), kWrongVersion);
   EXPECT_REFUSAL(send(sender(ann), 9, {back, back}), kBadRequest);
   EXPECT_REFUSAL(send(sender(ann), 9, std::vector(kMaxJobsPerWorker + 1, back)), kTooLarge);
+  EXPECT_REFUSAL(send(sender(ann), 9, {{.id = job.id, .claim = true}}), kBadRequest);
+  EXPECT_REFUSAL(ask(bob, 0, {}, -1), kBadRequest);
+  Worker ancient{.predecessors = std::vector(kMaxPredecessors + 1, ann.id)};
+  EXPECT_REFUSAL(ask(ancient, 0, {claiming(record_of(job))}), kTooLarge);
   EXPECT_NE(take(bob).id, job.id);
   EXPECT_EQ(ask(ann, 0, {holding(job)}).held[0].standing, Standing::kept);
 }
@@ -105,27 +109,6 @@ TEST_F(Leases, GamesThatNoClientCanPlayAreCancelledAtTheStart) {
       ask(ann, 0, {holding(jobs[0]), holding(jobs[1], record_of(jobs[1]), begun)});
   EXPECT_EQ(reply.held[0].standing, Standing::released);
   EXPECT_EQ(reply.held[1].standing, Standing::kept);
-
-  const Sha256 best = next_generation().network;
-  pass(61s);
-  std::filesystem::resize_file(run->file(begun.job.networks[0]), 9);
-  EXPECT_THAT(log_of([&] { restart(); }), HasSubstr("cancelled: 1; network 000000"));
-  EXPECT_EQ(record_of(take(bob)).job.networks[0], best);
-}
-
-TEST_F(Leases, AnOldNetworksUnstartedGamesAreNotLeasedButStillStored) {
-  const auto jobs = ask(ann, 3).jobs;
-  const Sha256 best = next_generation().network;
-  const GameRecord begun = played(record_of(jobs[2]), ann, 3);
-  ask(ann, 0,
-      {handed_back(holding(jobs[0])), holding(jobs[1]),
-       holding(jobs[2], record_of(jobs[2]), begun)});
-  pass(61s);
-  const auto next = ask(bob, 2).jobs;
-  EXPECT_EQ(record_of(next.at(0)), begun);
-  EXPECT_EQ(record_of(next.at(1)).job.networks[0], best);
-  restart();
-  EXPECT_EQ(upload(played(record_of(jobs[1]))).verdict, Verdict::stored);
 }
 
 TEST_F(Leases, OnlyClientsThatHoldAJobAreCounted) {
@@ -155,6 +138,8 @@ TEST_F(Leases, ProgressIsAnAppendThatCanBeRepeated) {
     const HeldReply answer = ask(ann, 0, {held}).held[0];
     EXPECT_EQ(answer.standing, Standing::conflict);
     EXPECT_EQ(parse_record(answer.record.value().bytes), two);
+    EXPECT_EQ(answer.epoch, job.epoch);
+    EXPECT_EQ(answer.network, job.network);
   }
 }
 
@@ -204,18 +189,54 @@ TEST_F(Leases, RenewalsWithoutProgressKeepAJobForALimitedTime) {
   EXPECT_EQ(take(bob).id, job.id);
 }
 
-TEST_F(Leases, AGameIsRetiredOnceSeveralWorkersLoseItWithoutProgress) {
+TEST_F(Leases, AGameIsRetiredOnceSeveralMachinesLoseItWithoutProgress) {
+  settings.lease.max_strikes = 3;
+  restart();
   const LeasedJob job = take(ann);
   ask(ann, 0, {holding(job, record_of(job), played(record_of(job), ann, 1))});
   pass(61s);
   Worker cay;
-  for (Worker* worker : {&bob, &bob, &cay, &ann}) {
+  Worker bob_again{.predecessors = {WorkerId::random(), bob.id}};
+  for (Worker* worker : {&bob, &bob, &bob_again, &cay, &ann}) {
     EXPECT_EQ(status().jobs_retired, 0);
     ASSERT_EQ(take(*worker).id, job.id);
     pass(61s);
   }
   EXPECT_EQ(status().jobs_retired, 1);
   EXPECT_NE(take(bob).id, job.id);
+}
+
+TEST_F(Leases, ProgressClearsAGamesStrikes) {
+  settings.lease.max_strikes = 2;
+  restart();
+  for (int round = 0; round < 4; ++round) {
+    Worker killed_at_once;
+    take(killed_at_once);
+    pass(61s);
+    Worker killed_later;
+    const LeasedJob job = take(killed_later);
+    EXPECT_EQ(record_of(job).move_count(), round);
+    answer_to(killed_later, holding(job, record_of(job), played(record_of(job), killed_later, 1)));
+    pass(61s);
+  }
+  EXPECT_EQ(status().jobs_retired, 0);
+}
+
+TEST_F(Leases, AGameThatKillsItsClientsIsRetiredAlone) {
+  const auto first = ask(ann, 4).jobs;
+  const JobId poison = first[2].id;
+  pass(61s);
+  std::set<JobId> finished;
+  for (int life = 0; life < settings.lease.max_strikes + 3; ++life) {
+    Worker worker;
+    const auto jobs = ask(worker, 4).jobs;
+    if (std::ranges::find(jobs, poison, &LeasedJob::id) == jobs.end()) {
+      for (const LeasedJob& job : jobs) finished.insert(upload(played(record_of(job))).id);
+    }
+    pass(61s);
+  }
+  EXPECT_EQ(status().jobs_retired, 1);
+  for (const LeasedJob& job : first) EXPECT_EQ(finished.contains(job.id), job.id != poison);
 }
 
 TEST_F(Leases, TheFirstFinishedRecordCountsOnce) {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <map>
+
+#include "server/run/checked_record.h"
+#include "server/run/context.h"
+
+// A stored game is shared among its authors by the moves that each played, whoever uploaded it.
+namespace rengo::server {
+
+using Credits = std::map<WorkerId, CreditRow>;
+
+void add_shares(Credits& credits, const CheckedRecord& game);
+
+void credit_authors(const Context& context, const CheckedRecord& game);
+
+}  // namespace rengo::server

@@ -1,0 +1,126 @@
+#include "server/run/held_jobs.h"
+
+#include <algorithm>
+
+#include "common/log.h"
+#include "server/run/games.h"
+#include "server/run/job_states.h"
+#include "server/run/self_play_networks.h"
+#include "server/run/signature.h"
+#include "server/run/uploads.h"
+
+namespace rengo::server {
+
+using protocol::HeldJob;
+using protocol::Standing;
+using Relation = InspectedProgress::Relation;
+
+HeldJobs::Ruling HeldJobs::review(const HeldJob& held, std::optional<InspectedProgress> progress) {
+  const bool is_claim = held.claim.value_or(false);
+  auto job = store_.job(held.id);
+  if (job &&
+      (!job->is_open() || !(is_claim ? grant_claim(*job) : confirm_lease(*job, held.epoch)))) {
+    return {};
+  }
+  if (job && job->kind == JobKind::train) {
+    const int steps = held.steps_done.value_or(0);
+    if (steps > job->progress) note_progress(context_, *job, steps);
+    return conclude(held, *job, Standing::kept);
+  }
+  if (!held.progress) return job ? conclude(held, *job, Standing::kept) : Ruling{};
+  if (!progress || progress->stored_size != store_.job_content_size(held.id)) {
+    progress = inspect_progress(held.id, *held.progress, stored_game(store_, held.id));
+  }
+  if (!job) return is_claim ? adopt(held, *progress) : Ruling{};
+  const Standing standing = append(*job, *progress, is_claim);
+  return conclude(held, *job, standing);
+}
+
+bool HeldJobs::confirm_lease(JobRow& job, int epoch) {
+  if (job.worker != worker_.id || job.epoch != epoch) return false;
+  if (job.state == JobState::waiting) {
+    // The lease ran out, but nobody else has had the job since.
+    job.state = JobState::leased;
+    job.advanced_at = context_.now;
+    store_.save(job);
+  }
+  return true;
+}
+
+bool HeldJobs::grant_claim(JobRow& job) {
+  if (job.kind == JobKind::train) return false;
+  if (job.state == JobState::leased) {
+    if (job.worker == worker_.id) return true;
+    const auto& predecessors = request_.predecessors;
+    const auto is_holder = [&](const WorkerId& id) { return id == job.worker; };
+    if (!predecessors || std::ranges::none_of(*predecessors, is_holder)) return false;
+  }
+  lease_job(context_, job, worker_.id);
+  return true;
+}
+
+HeldJobs::Ruling HeldJobs::adopt(const HeldJob& held, const InspectedProgress& progress) {
+  const CheckedRecord& record = progress.record;
+  if (progress.relation != Relation::longer || !is_signed(context_.run, record.job) ||
+      record.job.search_version != kSearchVersion || store_.game(held.id) ||
+      !has_allowed_networks(store_, record)) {
+    return {};
+  }
+  JobRow job = row_for_spare(context_.run, held.id);
+  if (!record.result) {
+    // Spares are free, so without this a worker could hand back any number of them.
+    if (!adopted_) adopted_ = store_.open_jobs_adopted_from(worker_.id);
+    if (*adopted_ >= protocol::kMaxJobsPerWorker) return {};
+    ++*adopted_;
+    job.adopted_from = worker_.id;
+    lease_job(context_, job, worker_.id);
+  }
+  const Standing standing = append(job, progress, true);
+  return conclude(held, job, standing);
+}
+
+Standing HeldJobs::append(JobRow& job, const InspectedProgress& progress, bool is_claim) {
+  const auto refuse = [&](std::string_view fault) {
+    log::warning("refused worker {}'s progress in game {}: {}", worker_.id.brief(), job.id.brief(),
+                 fault);
+    return Standing::conflict;
+  };
+  switch (progress.relation) {
+    case Relation::same:
+      return Standing::kept;
+    case Relation::shorter:
+      // A holder has only repeated an old request, but a claimant has missed moves.
+      return is_claim ? Standing::conflict : Standing::kept;
+    case Relation::different:
+      return progress.fault.empty() ? Standing::conflict : refuse(progress.fault);
+    case Relation::longer:
+      break;
+  }
+  const CheckedRecord& record = progress.record;
+  if (!has_allowed_networks(store_, record)) return refuse("its network was never the best");
+  if (record.result) {
+    store_game(context_, job, worker_.id, record, progress.bytes, progress.hash);
+    return Standing::released;
+  }
+  store_.append_job_content(job.id, progress.bytes);
+  if (job.kind == JobKind::self_play) job.black = job.white = last_generation(context_, record);
+  note_progress(context_, job, record.moves);
+  return Standing::kept;
+}
+
+HeldJobs::Ruling HeldJobs::conclude(const HeldJob& held, JobRow job, Standing standing) {
+  if (standing == Standing::released) return {};
+  if (held.hand_back) {
+    release_job(context_, job);
+    return {};
+  }
+  if (context_.now - job.advanced_at > from_seconds(60 * context_.settings.lease.stall_minutes)) {
+    job.advanced = false;
+    job.worker.reset();
+    take_back_job(context_, job, worker_);
+    return {};
+  }
+  return {standing, job};
+}
+
+}  // namespace rengo::server

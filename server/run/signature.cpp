@@ -1,0 +1,25 @@
+#include "server/run/signature.h"
+
+#include <openssl/crypto.h>
+#include <openssl/hmac.h>
+
+#include "engine/play/record.h"
+
+namespace rengo::server {
+
+JobId signature_of(const RunRow& run, GameJob job) {
+  job.id = {};
+  const std::string text = std::string(run.id.bytes()) + serialize_record({.job = std::move(job)});
+  Sha256 mac;
+  RENGO_CHECK(HMAC(EVP_sha256(), run.secret.data.data(), sizeof(Sha256),
+                   reinterpret_cast<const unsigned char*>(text.data()), text.size(),
+                   mac.data.data(), nullptr) != nullptr);
+  return JobId::from_bytes(mac.bytes().substr(0, sizeof(JobId)));
+}
+
+bool is_signed(const RunRow& run, const GameJob& job) {
+  return job.kind == GameKind::self_play &&
+         CRYPTO_memcmp(signature_of(run, job).data.data(), job.id.data.data(), sizeof(JobId)) == 0;
+}
+
+}  // namespace rengo::server

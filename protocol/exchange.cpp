@@ -164,14 +164,15 @@ class Exchange {
     std::pair<Step, curl_off_t> progress{step_, 0};
     SteadyTime moved_at = steady_now();
     while (!cancel.stop_requested()) {
+      // Taken first, so that a pause of this process cannot pass for the peer's.
+      const SteadyTime now = steady_now();
       int running = 0;
       if (const CURLMcode code = curl_multi_perform(pool_, &running); code != CURLM_OK)
         fail(curl_multi_strerror(code));
       if (const CURLMsg* done = curl_multi_info_read(pool_, &running)) return done->data.result;
 
-      const SteadyTime now = steady_now();
       const std::pair latest(step_, sent() + static_cast<curl_off_t>(received_));
-      if (std::exchange(progress, latest) != latest) moved_at = now;
+      if (std::exchange(progress, latest) != latest) moved_at = steady_now();
       const SteadyTime stalls_at = moved_at + request_.stall_timeout;
       if (now >= deadline) fail(fmt::format("timed out after {}", in_words(request_.timeout)));
       if (now >= stalls_at) fail(fmt::format("stalled for {}", in_words(request_.stall_timeout)));

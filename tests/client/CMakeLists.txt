@@ -1,1 +1,2 @@
 rengo_test(client_test rengo_client)
+add_subdirectory(cloud)

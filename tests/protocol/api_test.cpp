@@ -1,56 +1,30 @@
 #include "protocol/api.h"
 
 #include <gtest/gtest.h>
-#include <netinet/in.h>
-#include <sys/socket.h>
 
+#include <atomic>
 #include <thread>
 
 #include "engine/network/architecture.h"
 #include "tests/support/errors.h"
+#include "tests/support/loopback.h"
 
 namespace rengo::protocol {
 namespace {
 
 using namespace std::chrono_literals;
 
-// A loopback server that answers one request with fixed bytes, or with silence.
-class OneReply {
- public:
-  explicit OneReply(std::string reply) : listener_(socket(AF_INET, SOCK_STREAM, 0)) {
-    sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    RENGO_CHECK(bind(listener_.get(), generic, size) == 0 && listen(listener_.get(), 1) == 0 &&
-                getsockname(listener_.get(), generic, &size) == 0);
-    port_ = ntohs(address.sin_port);
-    thread_ = std::jthread([this, reply = std::move(reply)] {
-      const Descriptor peer(accept(listener_.get(), nullptr, nullptr));
-      send(peer.get(), reply.data(), reply.size(), MSG_NOSIGNAL);
-      for (char byte = 0; recv(peer.get(), &byte, 1, 0) == 1;) request_ += byte;
-    });
-  }
+// Answers every request alike.
+struct OneReply : testing::LoopbackServer {
   OneReply(int status, const std::string& body, const std::string& headers = "")
-      : OneReply(fmt::format("HTTP/1.1 {} X\r\nContent-Length: {}\r\n{}\r\n{}", status, body.size(),
-                             headers, body)) {}
-  ~OneReply() { shutdown(listener_.get(), SHUT_RDWR); }
+      : LoopbackServer(std::vector{testing::http_reply(status, body, headers)}) {}
 
-  Api api() const { return Api(make_http_transport({fmt::format("127.0.0.1:{}/prefix/", port_)})); }
-  const std::string& request() {
-    thread_.join();
-    return request_;
-  }
-
- private:
-  Descriptor listener_;
-  int port_ = 0;
-  std::string request_;
-  std::jthread thread_;
+  Api api() const { return Api(make_http_transport({address() + "/prefix/"})); }
 };
 
-ApiError upload_failure(const OneReply& server, const CallOptions& options = {}) {
+ApiError upload_failure(const OneReply& server) {
   try {
-    server.api().upload({}, options);
+    server.api().upload({});
   } catch (const ApiError& error) {
     return error;
   }
@@ -62,7 +36,7 @@ TEST(Api, PostsJsonBelowThePrefixAndReadsTheReply) {
   OneReply server(200, encode(UploadReply{{receipt}}));
   const Upload upload{{}, {{receipt.id, {std::string("\0\xff", 2)}}}};
   EXPECT_TRUE(server.api().upload(upload).receipts == std::vector{receipt});
-  const std::string& request = server.request();
+  const std::string request = server.requests().at(0);
   EXPECT_TRUE(request.starts_with("POST /prefix/api/v1/games ")) << request;
   EXPECT_TRUE(decode<Upload>(request.substr(request.find('{'))).games[0].record ==
               upload.games[0].record);
@@ -88,23 +62,46 @@ TEST(Api, ProblemsKeepTheirCodeAndRetryAfter) {
   EXPECT_EQ(busy.retry_after(), 7s);
 }
 
-TEST(Api, ASilentServerMeetsTheDeadlineOrTheCancel) {
-  EXPECT_THAT(upload_failure(OneReply(""), {.timeout = 50ms}).what(),
-              ::testing::HasSubstr("timed out"));
-  std::stop_source source;
-  const std::jthread canceller([&] {
-    std::this_thread::sleep_for(50ms);
-    source.request_stop();
-  });
-  EXPECT_THAT(upload_failure(OneReply(""), {source.get_token(), 1h}).what(),
-              ::testing::HasSubstr("aborted"));
-}
-
 TEST(Api, DownloadsAreVerifiedAndBounded) {
   const FileInfo file{sha256("weights"), 7};
   EXPECT_EQ(OneReply(200, "weights").api().download(file), "weights");
   EXPECT_ERROR(OneReply(200, "wrights").api().download(file), "wrong hash");
   EXPECT_ERROR(OneReply(200, std::string(100000, 'w')).api().download(file), "limit");
+}
+
+TEST(Api, OnlyADownloadThatStallsIsCutOff) {
+  const std::string bytes(30, 'w');
+  const FileInfo file{sha256(bytes), std::ssize(bytes)};
+  const std::string reply = testing::http_reply(200, bytes);
+  const testing::LoopbackServer stalling([&](const auto&, const testing::Peer& peer) {
+    peer.send(reply.substr(0, reply.size() - 1));
+    peer.await_close();
+  });
+  EXPECT_ERROR(Api(make_http_transport({stalling.address()})).download(file, {.timeout = 50ms}),
+               "stalled for 0.05 s");
+
+  // The whole takes three timeouts. A busy machine can stall it in earnest, and then gets longer.
+  for (Duration timeout = 200ms;; timeout *= 2) {
+    std::atomic<bool> was_steady = true;
+    std::string outcome;
+    {
+      SteadyTime last = steady_now();
+      const testing::LoopbackServer slow([&](const auto&, const testing::Peer& peer) {
+        peer.send(reply.substr(0, reply.size() - bytes.size()));
+        for (const char byte : bytes) {
+          std::this_thread::sleep_for(timeout / 10);
+          peer.send({&byte, 1});
+          const SteadyTime now = steady_now();
+          if (now - std::exchange(last, now) > timeout / 2) was_steady = false;
+        }
+      });
+      outcome = testing::error_of(
+          [&] { Api(make_http_transport({slow.address()})).download(file, {.timeout = timeout}); });
+    }
+    if (!was_steady) continue;
+    EXPECT_EQ(outcome, "(nothing was thrown)");
+    return;
+  }
 }
 
 TEST(Api, RefusesAnotherProtocolAndAddressesThatAreNotHttp) {

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "protocol/api.h"
+#include "server/http/range.h"
 #include "server/http/server.h"
 #include "tests/server/run/harness.h"
 
@@ -64,6 +65,55 @@ TEST_F(Http, ATrainersFilesTravelBothWays) {
   EXPECT_EQ(api.report({sender(trainer), job.id, job.epoch, result}).verdict, Verdict::stored);
   EXPECT_TRUE(api.download({result.state, std::ssize(state)}) == state);
   EXPECT_EQ(status().best.sha256, result.network);
+}
+
+TEST_F(Http, GivesOneRangeOfAFile) {
+  const NetworkInfo best = api.lease({{kVersion, api.run_info().run, WorkerId::random()}}).best;
+  const std::string whole = api.download({best.sha256, best.size});
+  const auto transport = make_http_transport({server.url()});
+  const auto get = [&](std::vector<std::string> headers) {
+    return transport->send({.method = "GET",
+                            .path = std::string(kFilesPath) + best.sha256.hex(),
+                            .timeout = std::chrono::hours{1},
+                            .max_reply_bytes = kMaxFileBytes,
+                            .headers = std::move(headers)},
+                           {});
+  };
+  const HttpReply middle = get({"Range: bytes=10-109"});
+  EXPECT_EQ(middle.status, 206);
+  EXPECT_EQ(middle.content_range, fmt::format("bytes 10-109/{}", best.size));
+  EXPECT_TRUE(middle.body == whole.substr(10, 100));
+  EXPECT_TRUE(get({"Range: bytes=7-"}).body == whole.substr(7));
+
+  const HttpReply beyond = get({fmt::format("Range: bytes={}-", best.size)});
+  EXPECT_EQ(beyond.status, 416);
+  EXPECT_EQ(beyond.content_range, fmt::format("bytes */{}", best.size));
+  EXPECT_EQ(decode<Problem>(beyond.body).error, kBadRequest);
+  for (const HttpReply& all :
+       {get({"Range: bytes=0-1,5-6"}), get({"Range: bytes=7-", "If-Range: \"x\""})}) {
+    EXPECT_EQ(all.status, 200);
+    EXPECT_TRUE(all.body == whole);
+  }
+}
+
+TEST(Range, IsOneRangeOfBytesWithinTheFile) {
+  const std::vector<std::pair<const char*, ByteRange>> ranges = {
+      {"bytes=0-", {0, 10}},
+      {"Bytes=9-", {9, 1}},
+      {"bytes=2-2", {2, 1}},
+      {"bytes=2-99", {2, 8}},
+      {"bytes=-3", {7, 3}},
+      {"bytes=-99", {0, 10}},
+      {"bytes=10-", {}},
+      {"bytes=-0", {10, 0}},
+      {"bytes=99999999999999999999-", {}},
+      {"bytes=1-99999999999999999999", {1, 9}}};
+  for (const auto& [header, range] : ranges)
+    EXPECT_TRUE(parse_range(header, 10) == range) << header;
+  for (const char* header : {"", "bytes", "bytes=", "bytes=-", "bytes=3-2", "bytes=+1-",
+                             "bytes=1-x", "bytes=--1", "bytes=0-1,3-4", "lines=1-"}) {
+    EXPECT_FALSE(parse_range(header, 10)) << header;
+  }
 }
 
 TEST_F(Http, RefusalsKeepTheirCodes) {

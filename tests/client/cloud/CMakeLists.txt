@@ -1,0 +1,1 @@
+rengo_test(client_cloud_test rengo_client_cloud)

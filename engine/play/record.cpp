@@ -6,8 +6,7 @@
 namespace rengo {
 namespace {
 
-void require_allowed(const Game& game, Vertex vertex, std::string_view role) {
-  if (game.is_allowed(vertex)) return;
+[[noreturn]] void reject(const Game& game, Vertex vertex, std::string_view role) {
   const Legality legality = game.legality({game.to_move(), vertex});
   throw Error("{} {} ({} {}) is illegal: {}", role, game.move_count() + 1, name(game.to_move()),
               vertex.to_string(),
@@ -16,9 +15,19 @@ void require_allowed(const Game& game, Vertex vertex, std::string_view role) {
                                           : "the point is in a pass-alive area");
 }
 
+void require_allowed(const Game& game, Vertex vertex, std::string_view role) {
+  if (!game.is_allowed(vertex)) reject(game, vertex, role);
+}
+
 void play_checked(Game& game, Vertex vertex) {
   if (game.result()) throw Error("move {} comes after the end of the game", game.move_count() + 1);
   require_allowed(game, vertex, "move");
+  game.play(vertex);
+}
+
+// Spares the search for pass-alive areas, which is most of a replay's time.
+void play_trusted(Game& game, Vertex vertex) {
+  if (game.legality({game.to_move(), vertex}) != Legality::legal) reject(game, vertex, "move");
   game.play(vertex);
 }
 
@@ -61,7 +70,11 @@ Game replay(const GameRecord& record, std::size_t checked_segments) {
   for (const Vertex vertex : record.job.opening) play_checked(game, vertex);
   for (std::size_t i = 0; i < record.segments.size(); ++i) {
     for (const RecordedMove& move : record.segments[i].moves) {
-      if (i >= checked_segments && game.is_allowed(move.vertex)) check_search(game, move);
+      if (i < checked_segments) {
+        play_trusted(game, move.vertex);
+        continue;
+      }
+      if (game.is_allowed(move.vertex)) check_search(game, move);
       play_checked(game, move.vertex);
     }
   }

@@ -95,7 +95,7 @@ GameRecord parse_record(std::string_view bytes);
 
 // Plays the record under its job's rules, and returns the game so far. Throws an Error unless every
 // move and target is allowed, and the record has a result exactly when the game is over, and that
-// one. The targets in the first `checked_segments` have passed before, and are taken on trust.
+// one. The first `checked_segments` have passed before, and their moves need only be legal.
 Game replay(const GameRecord& record, std::size_t checked_segments = 0);
 
 }  // namespace rengo

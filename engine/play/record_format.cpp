@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstring>
 
 #include "common/bytes.h"
 #include "common/gzip.h"
@@ -93,9 +94,22 @@ class Reader {
   bool empty() const { return bytes_.empty(); }
 
  private:
+  // As ByteReader's, but inline: a large record has a quarter of a million values.
+  std::string_view take(std::size_t count) {
+    if (count > bytes_.size()) return ByteReader(bytes_).take(count);  // throws
+    const std::string_view taken(bytes_.data(), count);
+    bytes_.remove_prefix(count);
+    return taken;
+  }
+  template <typename T>
+  T next() {
+    T value;
+    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    return value;
+  }
   template <typename T>
   T read_up_to(int max, std::string_view what) {
-    const T value = bytes_.read<T>();
+    const T value = next<T>();
     if (value > max) throw Error("it has {} out of range", what);
     return value;
   }
@@ -105,17 +119,16 @@ class Reader {
     if constexpr (HasLayout<T, Reader>) {
       layout(*this, value);
     } else {
-      value = bytes_.read<T>();
+      value = next<T>();
     }
   }
   template <typename T>
   void read(std::vector<T>& items) {
-    for (int left = read_up_to<std::uint16_t>(kMaxMoveCap, "a count"); left > 0; --left) {
-      read(items.emplace_back());
-    }
+    items.resize(read_up_to<std::uint16_t>(kMaxMoveCap, "a count"));
+    for (T& item : items) read(item);
   }
   void read(std::string& text) {
-    text = bytes_.take(read_up_to<std::uint16_t>(kMaxLabelBytes, "a label's length"));
+    text = take(read_up_to<std::uint16_t>(kMaxLabelBytes, "a label's length"));
     const auto is_plain = [](unsigned char c) {
       return c < 128 && (std::isalnum(c) != 0 || c == '-' || c == '_');
     };
@@ -126,7 +139,7 @@ class Reader {
   }
   void read(bool& flag) { flag = read_up_to<std::uint8_t>(1, "a flag") == 1; }
   void read(Half& number) {
-    number = bytes_.read<Half>();
+    number = next<Half>();
     if (!number.is_finite()) throw Error("it has a value that is not finite");
   }
   void read(std::optional<Color>& winner) {
@@ -134,7 +147,7 @@ class Reader {
     if (code > 0) winner = static_cast<Color>(code - 1);
   }
 
-  ByteReader bytes_;
+  std::string_view bytes_;
 };
 
 template <typename T>

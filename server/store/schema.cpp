@@ -109,7 +109,9 @@ bool prepare_schema(Database& database, Access access, const std::filesystem::pa
   }
   database.execute(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-      "PRAGMA journal_size_limit = 67108864;");
+      "PRAGMA journal_size_limit = 67108864;"
+      // Debian's SQLite would write zeros over each finished job's record.
+      "PRAGMA secure_delete = OFF;");
   for (int from = version; from < kVersion; ++from) {
     database.execute(
         fmt::format("BEGIN; {} PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT;",

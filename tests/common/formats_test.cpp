@@ -84,6 +84,19 @@ TEST(Json, NamesWhatIsWrong) {
                "values");
 }
 
+TEST(Json, LongStringsReadAsTheLibraryReadsThem) {
+  const std::string filler(2000, 'A');
+  for (const std::string tail : {"", R"(\\)", R"(\"[)", R"(\n)", "é", R"(\u00000)"}) {
+    const std::string text =
+        fmt::format(R"({{"{0}" : ["{0}{1}", "{1}", {{"b": "B{0}"}}], "a": "{0}"}})", filler, tail);
+    EXPECT_EQ(parse_json(text), Json::parse(text)) << tail;
+  }
+  EXPECT_EQ(parse_json('"' + filler + '"'), filler);
+  for (const std::string tail : {"", "\n\"]", "\xff\"]", "\" 1]"}) {
+    EXPECT_ERROR(parse_json(fmt::format("[\"{}{}", filler, tail)), "column");
+  }
+}
+
 std::string sample_tensors(int version = 1) {
   TensorFile file("demo", version);
   file.put("a", {3}, std::vector<std::uint8_t>{1, 2, 3});

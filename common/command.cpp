@@ -233,6 +233,8 @@ int Command::dispatch() {
 int Command::run(int argc, const char* const* argv) {
   // A peer that hangs up is an error to report, not a reason to die.
   std::signal(SIGPIPE, SIG_IGN);
+  // So is a file that reaches the limit on its size.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     state_->app->parse(argc, argv);
     const int status = dispatch();

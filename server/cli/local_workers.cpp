@@ -13,6 +13,7 @@ constexpr Duration kLongestPause = std::chrono::seconds{30};
 constexpr Duration kQuickFailure = std::chrono::seconds{60};  // a shorter life than this
 constexpr int kMaxQuickFailures = 5;
 constexpr int kMaxThreads = 1024;
+constexpr int kClientHasNoDevice = 6;  // its exit status
 
 std::string sibling(const std::string& program, std::string_view alternative) {
   const std::filesystem::path path = program_folder() / program;
@@ -67,6 +68,7 @@ LocalWorkers::LocalWorkers(const LocalSettings& settings, const RunDirectory& di
          fmt::format("client.backend={} client.threads={}", settings.backend,
                      threads(settings.client_threads, share))},
         settings.client_settings);
+    workers_.back().is_client = true;
   }
 }
 
@@ -95,6 +97,13 @@ void LocalWorkers::note_exit(Worker& worker, int status, SteadyTime now) {
   if (status == kExitUsage) {
     throw UsageError("{} refused its settings, as it says above; correct the local.* settings",
                      worker.name);
+  }
+  if (worker.is_client && status == kClientHasNoDevice) {
+    throw Error(
+        "{} has no usable device, as it says above; choose another with --set local.backend=cpu, "
+        "or "
+        "pass --local-clients 0",
+        worker.name);
   }
   if (now - worker.start_time >= kQuickFailure) {
     worker.quick_failures = 0;

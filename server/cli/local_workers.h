@@ -32,7 +32,7 @@ class LocalWorkers {
                const std::string& url);
 
   // Starts those that are not running, with a pause after a failure. Throws an Error for one that
-  // keeps failing.
+  // keeps failing, or that a new start cannot help.
   void keep_running(SteadyTime now);
   // Sends SIGTERM, on which they hand back their jobs and leave.
   void ask_to_stop();
@@ -46,6 +46,7 @@ class LocalWorkers {
     std::unique_ptr<Process> process;
     SteadyTime start_time;  // the last, or the next while there is no process
     int quick_failures = 0;
+    bool is_client = false;
   };
 
   void add(std::string name, std::vector<std::string> command, const std::string& settings);

@@ -1,5 +1,6 @@
 #include "server/cli/start.h"
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
@@ -18,15 +19,21 @@ namespace {
 
 constexpr Duration kPollInterval = std::chrono::milliseconds{100};
 constexpr Duration kTickInterval = std::chrono::seconds{1};
-// A longer gap between ticks means that the machine slept, or that its clock was set.
-constexpr Duration kDowntime = std::chrono::seconds{20};
 constexpr Duration kStopTimeout = std::chrono::seconds{20};
+
+// A longer gap between ticks means that the machine slept, or that its clock was set. A shorter one
+// takes too little of a lease to end it.
+Duration downtime_gap(const RunSettings& settings) {
+  return from_seconds(std::clamp(settings.lease.seconds / 4, 2.0, 20.0));
+}
 
 // For chores that are tried again anyway, so that a full disk does not end the server.
 template <typename Chore>
 void log_failure_of(Chore chore) {
   try {
     chore();
+  } catch (const WriteFailure&) {
+    return;  // the run has logged it
   } catch (const std::exception& error) {
     log::error("{}", error.what());
   }
@@ -75,7 +82,8 @@ Ending supervise(const StartOptions& options, Run& run, LocalWorkers& workers,
     workers.keep_running(steady_now());
     const Duration gap = std::chrono::abs(now - last_tick);
     if (gap < kTickInterval) continue;
-    log_failure_of([&] { gap > kDowntime ? run.forgive_downtime(now) : run.tick(now); });
+    const bool was_down = gap > downtime_gap(options.run);
+    log_failure_of([&] { was_down ? run.forgive_downtime(now) : run.tick(now); });
     last_tick = now;
   }
   return Ending::signal;

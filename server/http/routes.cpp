@@ -117,6 +117,10 @@ Response problem(const std::exception& error) {
   if (const auto* refusal = dynamic_cast<const Refusal*>(&error)) {
     return problem(refusal->code(), refusal->what());
   }
+  if (dynamic_cast<const WriteFailure*>(&error) != nullptr) {
+    return problem(protocol::kUnavailable,
+                   "the server's disk is full or cannot be written; try again later");
+  }
   // The cause names the server's own files, and is for its operator.
   log::error("{}", error.what());
   return problem(protocol::kUnavailable,

@@ -35,6 +35,7 @@ constexpr auto kAcceptPause = std::chrono::milliseconds{100};
 constexpr int kMinThreads = 4;
 constexpr int kMaxThreads = 16;
 
+constexpr std::string_view kRetryAfterSeconds = "3";
 constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
 
 // A body for Beast: the next `count` bytes of an open file.
@@ -204,6 +205,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (!content_range.empty()) out->message.set(http::field::content_range, content_range);
     out->message.result(status);
     out->message.set(http::field::content_type, type);
+    if (status == 503) out->message.set(http::field::retry_after, kRetryAfterSeconds);
     out->message.set("X-Content-Type-Options", "nosniff");
     out->message.keep_alive(admitted_ && parser_->is_done() && parser_->keep_alive());
     out->message.prepare_payload();

@@ -20,7 +20,8 @@ using protocol::Receipt;
 
 constexpr double kRetrySeconds = 1;
 constexpr double kShardRetrySeconds = 0.2;
-constexpr int kMaxFilesPerLease = 16;  // a job needs two
+constexpr Duration kShardPause = std::chrono::seconds{5};  // after the disk had no room for them
+constexpr int kMaxFilesPerLease = 16;                      // a job needs two
 
 void advance_matches(const Context& context) {
   advance_gate(context);
@@ -35,24 +36,41 @@ void require_room_for_file(const JobRow& job) {
 }  // namespace
 
 template <typename Action>
-auto Run::transact(WallTime now, Action action) {
+auto Run::commit(WallTime now, Action action) {
   const std::lock_guard lock(mutex_);
   Store::Transaction transaction(store_);
   const RunRow before = store_.run().value();
   RunRow run = before;
   const Context context{store_, settings_, run, now, damaged_networks_};
-  const auto commit = [&] {
+  const auto end = [&] {
     if (run != before) store_.save(run);
     transaction.commit();
   };
   if constexpr (std::is_void_v<decltype(action(context))>) {
     action(context);
-    commit();
+    end();
   } else {
     auto result = action(context);
-    commit();
+    end();
     return result;
   }
+}
+
+// For a write that a worker waits on. Its failure is the server's downtime.
+template <typename Write>
+auto Run::watch_disk(WallTime now, Write write) {
+  try {
+    return write();
+  } catch (const WriteFailure& failure) {
+    was_down_ = true;
+    outages_.note(failure, now);
+    throw;
+  }
+}
+
+template <typename Action>
+auto Run::transact(WallTime now, Action action) {
+  return watch_disk(now, [&] { return commit(now, action); });
 }
 
 Run::Run(RunDirectory directory, RunSettings settings, int generation_limit, WallTime now)
@@ -63,7 +81,7 @@ Run::Run(RunDirectory directory, RunSettings settings, int generation_limit, Wal
       reader_(directory_.database(), Access::read_only) {
   settings_.validate();
   if (!store_.run()) create(now);
-  transact(now, [&](const Context& context) {
+  commit(now, [&](const Context& context) {
     settings_.require_fit(context.run);
     // No worker could play a job of a best network that is damaged.
     directory_.networks().read(store_.network(context.run.best).sha256);
@@ -129,19 +147,21 @@ bool Run::is_at_limit(const RunRow& run) const {
 }
 
 bool Run::needs_shards(const Context& context) const {
+  if (shards_failed_ && std::chrono::abs(context.now - *shards_failed_) < kShardPause) return false;
   return context.run.games >= games_before_retry_ && is_training_due(context);
 }
 
+StoredGame Run::read_game(const JobId& id) {
+  const std::lock_guard lock(reader_mutex_);
+  const Store::Transaction view(reader_);
+  return stored_game(reader_, id);
+}
+
 std::vector<std::optional<InspectedProgress>> Run::inspect(const protocol::LeaseRequest& request) {
-  const auto read = [&](const JobId& id) {
-    const std::lock_guard lock(reader_mutex_);
-    const Store::Transaction view(reader_);
-    return stored_game(reader_, id);
-  };
   std::vector<std::optional<InspectedProgress>> found(request.held.size());
   for (std::size_t i = 0; i < found.size(); ++i) {
     const protocol::HeldJob& held = request.held[i];
-    if (held.progress) found[i] = inspect_progress(held.id, *held.progress, read(held.id));
+    if (held.progress) found[i] = inspect_progress(held.id, *held.progress, read_game(held.id));
   }
   return found;
 }
@@ -160,6 +180,7 @@ protocol::LeaseReply Run::lease(const protocol::LeaseRequest& request, WallTime 
   require_sender(request.sender);
   validate(request);
   const bool is_trainer = request.role == protocol::Role::trainer;
+  if (was_down_) forgive_downtime(now);  // before a stall is judged
   auto progress = inspect(request);
   protocol::LeaseReply answer = transact(now, [&](const Context& context) {
     const bool gives_jobs = !finished_ && !(is_trainer && is_at_limit(context.run));
@@ -182,7 +203,9 @@ protocol::UploadReply Run::upload(const protocol::Upload& upload, WallTime now) 
     throw Refusal(protocol::kTooLarge, "an upload may have up to {} games; send fewer at once",
                   protocol::kMaxGamesPerUpload);
   }
-  const std::vector<InspectedGame> games(upload.games.begin(), upload.games.end());
+  std::vector<InspectedGame> games;
+  games.reserve(upload.games.size());
+  for (const auto& game : upload.games) games.emplace_back(game, read_game(game.id));
   return transact(now, [&](const Context& context) {
     protocol::UploadReply reply;
     bool has_match_game = false;
@@ -213,7 +236,7 @@ Receipt Run::put_file(const Tenure& tenure, const Sha256& hash, std::string_view
                   actual.brief(), hash.brief());
   }
   if (directory_.training().has(hash)) return {tenure.job};
-  directory_.training().put(bytes);
+  watch_disk(now, [&] { directory_.training().put(bytes); });
   transact(now, [&](const Context& context) {
     JobRow job = require_train_lease(context, tenure);
     ++job.files;
@@ -222,7 +245,7 @@ Receipt Run::put_file(const Tenure& tenure, const Sha256& hash, std::string_view
   return {tenure.job};
 }
 
-CandidateCheck Run::publish_candidate(const protocol::TrainResult& result) const {
+CandidateCheck Run::publish_candidate(const protocol::TrainResult& result, WallTime now) {
   const FileShelf uploads = directory_.training();
   for (const Sha256& hash : {result.network, result.state}) {
     if (uploads.has(hash)) continue;
@@ -235,7 +258,7 @@ CandidateCheck Run::publish_candidate(const protocol::TrainResult& result) const
   } catch (const Error& error) {
     return {.fault = error.what()};
   }
-  directory_.networks().put(bytes);
+  watch_disk(now, [&] { directory_.networks().put(bytes); });
   return {.size = std::ssize(bytes)};
 }
 
@@ -245,7 +268,7 @@ Receipt Run::report(const protocol::TrainReport& report, WallTime now) {
   if (const auto repeat = transact(now, screen)) return *repeat;
   CandidateCheck check;
   try {
-    if (report.result) check = publish_candidate(*report.result);
+    if (report.result) check = publish_candidate(*report.result, now);
   } catch (const Error&) {
     // If the job has ended meanwhile, its files are gone and that is the answer.
     if (const auto repeat = transact(now, screen)) return *repeat;
@@ -261,6 +284,7 @@ Receipt Run::report(const protocol::TrainReport& report, WallTime now) {
 }
 
 void Run::tick(WallTime now) {
+  if (was_down_) forgive_downtime(now);
   transact(now, [&](const Context& context) {
     expire_leases(context);
     advance_matches(context);
@@ -270,6 +294,7 @@ void Run::tick(WallTime now) {
 }
 
 void Run::forgive_downtime(WallTime now) {
+  was_down_ = false;
   transact(now, restart_leases);
 }
 
@@ -288,15 +313,23 @@ void Run::write_wanted_shards(const std::function<WallTime()>& clock, const std:
   if (!is_wanted) return;
   std::optional<PreparedTraining> prepared;
   std::optional<std::string> failure;
+  bool has_no_room = false;
   try {
     Store reader(directory_.database(), Access::read_only);
     prepared = prepare_training(reader, settings_, directory_.training(), stop);
+  } catch (const WriteFailure& error) {
+    outages_.note(error, start);
+    has_no_room = true;
   } catch (const std::exception& error) {
     log::error("{}", error.what());
     failure = "the shards could not be written; the server's log says why";
   }
   transact(clock(), [&](const Context& context) {
     shards_wanted_ = false;
+    if (has_no_room) {
+      shards_failed_ = context.now;
+      return remove_spent_files(context);
+    }
     if (failure) return count_training_failure(context, *failure);
     if (stop.stop_requested() && !prepared) return;
     if (!prepared) {

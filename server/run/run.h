@@ -9,6 +9,7 @@
 
 #include "protocol/messages.h"
 #include "server/run/context.h"
+#include "server/run/outage.h"
 #include "server/run/progress.h"
 #include "server/run/status.h"
 #include "server/run/training.h"
@@ -17,7 +18,8 @@
 namespace rengo::server {
 
 // One training run. Thread-safe. Each change is one transaction, on disk when its method returns,
-// and the methods for requests throw a Refusal if the request is at fault.
+// and the methods for requests throw a Refusal if the request is at fault. Any method may throw a
+// WriteFailure, which is in the log already.
 class Run {
  public:
   // Creates or continues the run in a directory that the caller has claimed. No more than
@@ -53,14 +55,19 @@ class Run {
  private:
   template <typename Action>
   auto transact(WallTime now, Action action);
+  template <typename Action>
+  auto commit(WallTime now, Action action);
+  template <typename Write>
+  auto watch_disk(WallTime now, Write write);
   void create(WallTime now);
   void require_sender(const protocol::Sender& sender) const;
+  StoredGame read_game(const JobId& id);
   std::vector<std::optional<InspectedProgress>> inspect(const protocol::LeaseRequest& request);
   std::vector<Binary> spares_for(const protocol::LeaseRequest& request, const Sha256& network,
                                  WallTime now);
   bool is_at_limit(const RunRow& run) const;
   bool needs_shards(const Context& context) const;
-  CandidateCheck publish_candidate(const protocol::TrainResult& result) const;
+  CandidateCheck publish_candidate(const protocol::TrainResult& result, WallTime now);
   void remove_spent_files(const Context& context) const;
 
   const RunDirectory directory_;
@@ -68,11 +75,14 @@ class Run {
   const int generation_limit_;
   RunRow origin_;  // as it was at the start: only for what never changes
   std::atomic<std::int64_t> spare_requests_ = 0;
+  OutageLog outages_;
+  std::atomic<bool> was_down_ = false;  // a write has failed since the leases last started afresh
 
   std::mutex mutex_;  // guards all below, up to the next mutex
   Store store_;
   std::set<int> damaged_networks_;
-  std::int64_t games_before_retry_ = 0;  // in the run, once a window has had no new rows
+  std::int64_t games_before_retry_ = 0;    // in the run, once a window has had no new rows
+  std::optional<WallTime> shards_failed_;  // when the disk last had no room for them
   bool shards_wanted_ = false;  // until they are written; after a restart a trainer asks again
   bool finished_ = false;
 

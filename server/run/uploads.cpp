@@ -19,10 +19,11 @@ bool is_as_issued(const Context& context, const JobRow& row, const GameJob& job)
 
 }  // namespace
 
-InspectedGame::InspectedGame(const protocol::FinishedGame& upload)
+InspectedGame::InspectedGame(const protocol::FinishedGame& upload, const StoredGame& stored)
     : sent(&upload), hash(sha256(upload.record.bytes)) {
   try {
-    CheckedRecord checked = check_record(upload.record.bytes);
+    const std::string& bytes = upload.record.bytes;
+    CheckedRecord checked = check_record(bytes, bytes.starts_with(stored.bytes) ? stored.moves : 0);
     if (checked.job.id != upload.id) throw Error("it is the record of another job");
     if (!checked.result) throw Error("the game is not finished");
     record = std::move(checked);

@@ -6,12 +6,14 @@
 #include "protocol/messages.h"
 #include "server/run/checked_record.h"
 #include "server/run/context.h"
+#include "server/run/progress.h"
 
 namespace rengo::server {
 
 // An upload after the checks that need no database.
 struct InspectedGame {
-  explicit InspectedGame(const protocol::FinishedGame& upload);
+  // The moves that came as progress, and are in `stored`, are not checked again.
+  InspectedGame(const protocol::FinishedGame& upload, const StoredGame& stored);
 
   const protocol::FinishedGame* sent;
   Sha256 hash;

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "server/store/write_failure.h"
+
 namespace rengo::server {
 namespace {
 
@@ -38,7 +40,11 @@ bool FileShelf::has(const Sha256& hash) const {
 
 Sha256 FileShelf::put(std::string_view bytes) const {
   const Sha256 hash = sha256(bytes);
-  write_file_durably(path(hash), bytes);
+  try {
+    write_file_durably(path(hash), bytes);
+  } catch (const Error& error) {
+    throw WriteFailure("{}", error.what());
+  }
   return hash;
 }
 

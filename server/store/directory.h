@@ -17,7 +17,7 @@ class FileShelf {
 
   std::filesystem::path path(const Sha256& hash) const;
   bool has(const Sha256& hash) const;
-  // The file is on disk when this returns.
+  // The file is on disk when this returns. Throws a WriteFailure otherwise.
   Sha256 put(std::string_view bytes) const;
   // Throws an Error unless the file is there and has its hash.
   std::string read(const Sha256& hash) const;

@@ -3,6 +3,8 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
+#include "server/store/write_failure.h"
+
 namespace rengo::server {
 namespace {
 
@@ -10,7 +12,26 @@ namespace fs = std::filesystem;
 
 constexpr int kBusyTimeoutMilliseconds = 10000;
 
+// A quota, a limit on a file's size, and some file systems give an I/O error for a lack of space.
+bool is_write_failure(sqlite3* connection) {
+  switch (sqlite3_extended_errcode(connection)) {
+    case SQLITE_FULL:
+    case SQLITE_IOERR_WRITE:
+    case SQLITE_IOERR_FSYNC:
+    case SQLITE_IOERR_DIR_FSYNC:
+    case SQLITE_IOERR_TRUNCATE:
+    case SQLITE_IOERR_SHMSIZE:
+      return true;
+    default:
+      return false;
+  }
+}
+
 [[noreturn]] void fail(sqlite3* connection, std::string_view path) {
+  if (is_write_failure(connection)) {
+    throw WriteFailure("cannot write the database {}: {}; free some space on its disk", path,
+                       sqlite3_errmsg(connection));
+  }
   const int code = sqlite3_errcode(connection);
   const bool is_damage = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
   throw Error("the database {} failed: {}; {}", path, sqlite3_errmsg(connection),

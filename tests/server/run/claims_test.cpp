@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "server/run/leases.h"
 #include "server/run/signature.h"
 #include "server/run/verify.h"
 #include "tests/server/run/harness.h"
@@ -200,6 +201,44 @@ TEST_F(Claims, RepeatingOneDoesNotHoldOffAStall) {
     EXPECT_EQ(answer_to(ann, claim).standing, expected);
     pass(50s);
   }
+}
+
+TEST_F(Claims, AFullReplyCostsNoMoves) {
+  std::vector<HeldJob> claims;
+  for (std::size_t bytes = 0; bytes < kMaxMessageBytes / 2 + kMaxRecordBytes;) {
+    const GameRecord start = spares(1)[0];
+    GameRecord large = played(start, ann, 12);
+    for (RecordedMove& move : large.segments[0].moves) {
+      move.children.assign(kMaxMoveCap, RecordedMove::Child{move.vertex});
+    }
+    bytes += serialize_record(large).size();
+    answer_to(ann, handed_back(claiming(large)));
+    claims.push_back(claiming(start));
+  }
+  const GameRecord begun = played(spares(1)[0], bob, 3);
+  claims.push_back(claiming(begun));
+  const LeaseReply reply = ask(bob, 0, claims);
+  EXPECT_LT(encode(reply).size(), kMaxMessageBytes);
+  EXPECT_EQ(reply.held.front().standing, Standing::conflict);
+  EXPECT_EQ(reply.held.end()[-2].standing, Standing::released);
+  EXPECT_EQ(reply.held.back().standing, Standing::kept);
+  EXPECT_EQ(store().job_content(begun.job.id), serialize_record(begun));
+  EXPECT_EQ(record_of(take(ann)).move_count(), 12);
+}
+
+TEST_F(Claims, MovesThatArriveWhileOneIsCheckedAreNotSplicedWithIt) {
+  const GameRecord start = spares(1)[0];
+  answer_to(ann, claiming(start));
+  Store writer(directory.database(), Access::read_write);
+  const HeldJob claim = claiming(played(start, bob, 2));
+  const auto inspected = inspect_progress(claim.id, *claim.progress, stored_game(writer, claim.id));
+  const GameRecord first = played(start, ann, 2);
+  answer_to(ann, handed_back(claiming(first)));
+
+  RunRow row = writer.run().value();
+  const LeaseReply reply = renew_lease({writer, settings, row, now, {}},
+                                       {.sender = sender(bob), .held = {claim}}, {inspected}, true);
+  EXPECT_EQ(parse_record(reply.held[0].record.value().bytes), first);
 }
 
 TEST_F(Claims, AWorkerCanLeaveOnlySoManySparesWithTheServer) {

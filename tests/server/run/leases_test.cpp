@@ -273,6 +273,17 @@ TEST_F(Leases, AnInvalidRecordIsRefusedAndLeavesItsJobOpen) {
   EXPECT_EQ(upload(good).verdict, Verdict::stored);
 }
 
+TEST_F(Leases, OnlyTheVeryBytesThatCameAsProgressAreTakenOnTrust) {
+  const LeasedJob job = take(ann);
+  const GameRecord begun = played(record_of(job), ann, 3);
+  answer_to(ann, holding(job, record_of(job), begun));
+  for (const int segment : {0, 1}) {
+    GameRecord spoilt = played(begun);
+    spoilt.segments[segment].moves[0].policy[0].share.units = 1;
+    EXPECT_THAT(upload(spoilt).reason, HasSubstr("does not add up"));
+  }
+}
+
 // Players that crash, and whose requests are repeated and whose replies are lost.
 class Fleet : public Harness {
  public:

@@ -8,7 +8,7 @@ namespace rengo::protocol {
 
 struct Url {
   // Empty if it is malformed. "host:port" means "http://host:port".
-  static std::optional<Url> parse(std::string_view text);
+  static std::optional<Url> parse(std::string_view given);
   // An http or https address that paths can be appended to. Throws a UsageError that names `flag`.
   static Url parse_base(std::string_view text, std::string_view flag);
 

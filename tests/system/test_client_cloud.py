@@ -76,7 +76,8 @@ def test_a_notice_stops_it_like_a_signal(rengo, server, service, words):
         assert "stopping" not in playing.log()
         notice.set()
         assert playing.wait() == 0
-    assert playing.log().count(words) == 1 and "handed back" in playing.log()
+    assert playing.log().count(words) == 1 and "stopping" in playing.log()
+    assert f"finished {server.status()['games']} game" in playing.log()
     assert mock.header_values("Authorization") == {None}
 
 

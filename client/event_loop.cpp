@@ -53,7 +53,10 @@ struct EventLoop::State {
 EventLoop::EventLoop() : state_(std::make_unique<State>()) {
   // Qt has just adopted the user's locale, in which a decimal point may be a comma.
   std::setlocale(LC_ALL, "C");
-  when_readable(state_->doorbell.descriptor(), [this] { state_->run_posted(); });
+  auto* notifier =
+      new QSocketNotifier(state_->doorbell.descriptor(), QSocketNotifier::Read, &state_->owner);
+  QObject::connect(notifier, &QSocketNotifier::activated,
+                   state_->guarded([this] { state_->run_posted(); }));
 }
 
 EventLoop::~EventLoop() = default;
@@ -68,11 +71,6 @@ void EventLoop::every(Duration interval, std::function<void()> task) {
   auto* timer = new QTimer(&state_->owner);
   QObject::connect(timer, &QTimer::timeout, state_->guarded(std::move(task)));
   timer->start(interval);
-}
-
-void EventLoop::when_readable(int descriptor, std::function<void()> task) {
-  auto* notifier = new QSocketNotifier(descriptor, QSocketNotifier::Read, &state_->owner);
-  QObject::connect(notifier, &QSocketNotifier::activated, state_->guarded(std::move(task)));
 }
 
 void EventLoop::run() {

@@ -16,7 +16,6 @@ class EventLoop {
   // Thread-safe. Tasks run in the order in which they were posted.
   void post(std::function<void()> task);
   void every(Duration interval, std::function<void()> task);
-  void when_readable(int descriptor, std::function<void()> task);
 
   // Until quit(). Passes on whatever a callback throws.
   void run();

@@ -4,16 +4,18 @@
 #include <mutex>
 #include <thread>
 
+#include "client/devices.h"
+#include "client/orders.h"
 #include "client/settings.h"
 #include "client/shell.h"
 #include "client/system.h"
 #include "common/command.h"
-#include "common/text.h"
+#include "common/signals.h"
 
 namespace rengo::client {
 namespace {
 
-constexpr Duration kTearDownTimeout{800};
+constexpr Duration kTearDownTimeout{400};
 
 // Nothing can interrupt a driver that is compiling kernels, or a name lookup. All that matters is
 // on disk by now, so the process ends without them if they take long.
@@ -28,23 +30,46 @@ void tear_down(std::unique_ptr<Shell> shell, int status) {
 }
 
 int contribute(const ClientSettings& settings) {
-  if (trim(settings.server.url).empty())
-    throw UsageError("--server is required; write it like --server http://127.0.0.1:8650");
+  if (settings.log_format == "json") log::use_json();
+  if (settings.list_devices) {
+    fmt::print("{}", device_list());
+    return kExitDone;
+  }
+  settings.validate();
   lower_priority(settings.nice);
-  auto shell = std::make_unique<Shell>(settings, catch_stop_signals());
-  const int status = shell->run();
+  const StopSignals signals;
+  auto shell = std::make_unique<Shell>(settings);
+  const int status = shell->run(signals.token());
   tear_down(std::move(shell), status);
   return status;
+}
+
+int run(int argc, char** argv) {
+  open_standard_streams();
+  ClientSettings settings;
+  Settings declared;
+  settings.declare(declared);
+  Command command("rengo-client", "Plays games for a Rengo run on this machine.");
+  command.settings(declared).action([&] { return contribute(settings); });
+  // They take every setting, so that the client's own flags, file or environment name its
+  // directory.
+  const auto add_order = [&](const char* name, Order order, const char* help, const char* answer) {
+    command.subcommand(name, help).settings(declared).action([&settings, order, answer] {
+      give_order(StateFolder::path_for(settings.state_dir), order);
+      log::info("{}", answer);
+      return kExitDone;
+    });
+  };
+  add_order("pause", Order::pause, "Pause the client that is running", "the client is paused");
+  add_order("resume", Order::resume, "Undo pause or finish", "the client is playing");
+  add_order("finish", Order::finish, "Have it finish the games in hand, and then quit",
+            "the client will quit once its games are finished");
+  return command.run(argc, argv);
 }
 
 }  // namespace
 }  // namespace rengo::client
 
 int main(int argc, char** argv) {
-  rengo::client::ClientSettings settings;
-  rengo::Settings declared;
-  settings.declare(declared);
-  rengo::Command command("rengo-client", "Plays games for a Rengo run on this machine.");
-  command.settings(declared).action([&] { return rengo::client::contribute(settings); });
-  return command.run(argc, argv);
+  return rengo::client::run(argc, argv);
 }

@@ -1,6 +1,9 @@
 #include "client/shell.h"
 
-#include "common/log.h"
+#include "client/calls.h"
+#include "client/orders.h"
+#include "client/system.h"
+#include "common/process.h"
 #include "engine/network/network_file.h"
 
 namespace rengo::client {
@@ -9,63 +12,70 @@ namespace {
 constexpr Duration kTickInterval{100};
 constexpr Duration kStatusInterval = std::chrono::seconds{1};
 constexpr Duration kStatusLogInterval = std::chrono::minutes{1};
+constexpr Duration kDownloadLogInterval = std::chrono::seconds{10};
+// Somebody is waiting for --upload-only, so it does not wait for a server for ever.
+constexpr double kUploadOnlyIdleMinutes = 1;
 
-Failure failure_of(const protocol::ApiError& error) {
-  return {error.what(), error.code(), error.retry_after()};
+ClientOptions options_of(const ClientSettings& settings, const WorkerId& worker) {
+  const auto minutes = [](double count) {
+    return std::chrono::ceil<Duration>(Seconds(60 * count));
+  };
+  const bool needs_idle_limit = settings.upload_only && settings.max_idle_minutes == 0;
+  return {.worker = worker,
+          .seed = ByteReader(worker.bytes()).read<std::uint64_t>(),
+          .spread = from_seconds(settings.spread_seconds),
+          .reserve = minutes(settings.reserve_minutes),
+          .max_games = settings.max_games,
+          .max_time = minutes(settings.max_minutes),
+          .max_idle_time =
+              minutes(needs_idle_limit ? kUploadOnlyIdleMinutes : settings.max_idle_minutes),
+          .upload_only = settings.upload_only};
 }
 
 }  // namespace
 
-Shell::Shell(const ClientSettings& settings, const Doorbell& stop_signal)
-    : lease_api_(protocol::make_http_transport(settings.server)),
-      upload_api_(protocol::make_http_transport(settings.server)),
-      download_api_(protocol::make_http_transport(settings.server)),
-      watcher_(settings.cloud,
-               [this](const std::string& what) {
-                 log::info("{}", what);
-                 post(event::StopRequested{});
-               }),
-      folder_(expand_home(settings.state_dir)),
-      cache_(folder_.path(), settings.network_cache_mib * kMiB) {
-  std::unique_ptr<Device> device = choose_device(settings.device, 1);
-  const int games = settings.games_for(device->info());
-  const int threads = std::min(settings.threads_for(device->info()), games);
-  log::info("games at once: {}; threads: {}; state directory: {}", games, threads,
-            folder_.path().string());
-
-  const auto worker = WorkerId::random();
-  client_ = std::make_unique<Client>(ClientOptions{
-      worker, games, settings.max_games, ByteReader(worker.bytes()).read<std::uint64_t>()});
-  table_ = std::make_unique<Table>(
-      std::move(device), worker, settings.cache_mib * kMiB,
-      GameRunner::Options{
-          .threads = threads,
-          .games = games,
-          .on_finished = [this](GameRecord game) { post(event::GameFinished{std::move(game)}); },
-          .on_error =
-              [this](const std::string& cause) {
-                post(event::Fault{"the device failed: " + cause});
-              }});
-
-  loop_.when_readable(stop_signal.descriptor(), [this, &stop_signal] {
-    stop_signal.clear();
-    handle(event::StopRequested{});
-  });
-  loop_.every(kTickInterval, [this] { handle(event::Tick{}); });
-  loop_.every(kStatusInterval, [this] { show_status(); });
+Shell::Shell(ClientSettings settings)
+    : settings_(std::move(settings)),
+      client_(options_of(settings_, worker_), steady_now()),
+      meter_(steady_now(), settings_.price_per_hour),
+      lease_api_(protocol::make_http_transport(settings_.server)),
+      upload_api_(protocol::make_http_transport(settings_.server)),
+      download_api_(protocol::make_http_transport(settings_.server)),
+      watcher_(
+          settings_.cloud,
+          [this](const std::string& what) { post(event::StopRequested{"stopping: " + what}); }),
+      folder_(settings_.state_dir),
+      cache_(folder_.path(), settings_.network_cache_mib * kMiB) {
+  if (!settings_.keep_sgf.empty()) sgf_folder_.emplace(expand_home(settings_.keep_sgf));
+  // Any that are there were for a client that died.
+  while (take_order(folder_.path())) continue;
+  log::info("state directory: {}", folder_.path().string());
 }
 
-int Shell::run() {
+int Shell::run(const std::stop_token& signal) {
+  const std::stop_callback on_signal(signal, [this] { post(event::StopRequested{}); });
+  if (!settings_.upload_only)
+    device_thread_.add([this](const std::stop_token& /*cancel*/) { open_tables(); });
+  loop_.every(kTickInterval, [this] { tick(); });
+  loop_.every(kStatusInterval, [this] { show_status(); });
   post(event::Tick{});
   loop_.run();
   disk_thread_.drain();
   log::set_status_line({});
-  log::info("{}", meter_.summary(client_->tally(), table_->evaluations(), steady_now()));
+  for (const std::string& line : meter_.summary(client_.tally(), work(), steady_now()))
+    log::info("{}", line);
   return exit_status_;
 }
 
 void Shell::handle(const Event& event) {
-  for (Action& action : client_->handle(event, steady_now()))
+  const auto* finished = std::get_if<event::GameFinished>(&event);
+  if (finished != nullptr && sgf_folder_) {
+    send_out(disk_thread_, [this, game = finished->record](const std::stop_token& /*cancel*/) {
+      sgf_folder_->keep(game);
+      return std::nullopt;
+    });
+  }
+  for (Action& action : client_.handle(event, steady_now()))
     std::visit([this](auto& which) { perform(std::move(which)); }, action);
 }
 
@@ -83,128 +93,158 @@ void Shell::send_out(TaskThread& thread, Errand errand) {
   });
 }
 
+template <typename Action>
+void Shell::call_server(TaskThread& thread, protocol::Api& api, Action action) {
+  send_out(thread, [&api, action = std::move(action)](const std::stop_token& cancel) {
+    return call(api, action, cancel);
+  });
+}
+
+template <typename Action>
+void Shell::use_disk(Action action) {
+  send_out(disk_thread_, [this, action = std::move(action)](const std::stop_token& /*cancel*/) {
+    return run_folder_->perform(action);
+  });
+}
+
+// On the devices' thread.
+void Shell::open_tables() {
+  try {
+    std::vector<std::unique_ptr<Device>> devices = open_devices(settings_);
+    std::vector<DeviceInfo> infos;
+    infos.reserve(devices.size());
+    for (const auto& device : devices) infos.push_back(device->info());
+    const std::vector<DevicePlan> plans =
+        plan_devices(settings_, infos, usable_cores(), usable_memory());
+    event::DevicesOpened opened;
+    for (const DevicePlan& plan : plans) {
+      log::info("{}: threads: {}; games at once: up to {}", plan.offer.name, plan.threads,
+                plan.offer.max_games);
+      opened.devices.push_back(plan.offer);
+    }
+    auto tables =
+        std::make_shared<Tables>(std::move(devices), plans, worker_, settings_.cache_mib * kMiB,
+                                 [this](Event event) { post(std::move(event)); });
+    loop_.post([this, tables = std::move(tables), opened] {
+      tables_ = tables;
+      handle(opened);
+    });
+  } catch (const UsageError& error) {
+    post(event::Fault{error.what(), kExitUsage});
+  } catch (const std::exception& error) {
+    post(event::Fault{error.what(), kExitNoDevice});
+  }
+}
+
+void Shell::tick() {
+  if (const std::optional<Order> order = take_order(folder_.path())) handle(event::Ordered{*order});
+  tables_ ? handle(tables_->searched()) : handle(event::Tick{});
+}
+
+std::vector<DeviceWork> Shell::work() const {
+  return tables_ ? tables_->work() : std::vector<DeviceWork>{};
+}
+
 void Shell::show_status() {
   const SteadyTime now = steady_now();
-  const Tally tally = client_->tally();
-  const std::string line = meter_.status(tally, table_->evaluations(), now);
+  const Tally tally = client_.tally();
+  const std::string line = meter_.status(tally, work(), now);
   log::set_status_line(line);
-  // An outage was announced once, and brings no news while nothing is played.
-  if (log::is_terminal() || (tally.is_offline && tally.playing == 0)) return;
-  if (now < status_logged_at_ + kStatusLogInterval) return;
+  // An outage or a pause was announced once, and brings no news while nothing is played.
+  if (log::is_terminal() || tally.is_paused || (tally.is_offline && tally.playing == 0)) return;
+  if (now <
+      status_logged_at_ + (tally.download.empty() ? kStatusLogInterval : kDownloadLogInterval))
+    return;
   status_logged_at_ = now;
   log::info("{}", line);
 }
 
-void Shell::perform(const action::FindRun& /*find*/) {
-  send_out(lease_thread_, [this](const std::stop_token& cancel) -> Event {
-    try {
-      return event::RunFound{lease_api_.run_info({cancel})};
-    } catch (const protocol::ApiError& error) {
-      return event::RunNotFound{failure_of(error)};
-    }
-  });
+void Shell::perform(action::FindRun find) {
+  call_server(lease_thread_, lease_api_, find);
 }
 
 void Shell::perform(action::SendLease send) {
   lease_thread_.cancel();
-  send_out(lease_thread_, [this, send = std::move(send)](const std::stop_token& cancel) -> Event {
-    const std::int64_t sequence = send.request.sequence;
-    try {
-      return event::Leased{sequence, lease_api_.lease(send.request, {cancel, send.timeout})};
-    } catch (const protocol::ApiError& error) {
-      return event::LeaseFailed{sequence, failure_of(error)};
-    }
-  });
+  call_server(lease_thread_, lease_api_, std::move(send));
 }
 
 void Shell::perform(action::SendUpload send) {
-  send_out(upload_thread_, [this, send = std::move(send)](const std::stop_token& cancel) -> Event {
-    try {
-      return event::Uploaded{upload_api_.upload(send.upload, {cancel})};
-    } catch (const protocol::ApiError& error) {
-      return event::UploadFailed{failure_of(error)};
-    }
-  });
+  call_server(upload_thread_, upload_api_, std::move(send));
 }
 
 void Shell::perform(action::LoadNetwork load) {
-  send_out(network_thread_,
-           [this, info = std::move(load.network)](const std::stop_token& cancel) -> Event {
-             try {
-               load_network(info, cancel);
-               return event::NetworkLoaded{info.sha256};
-             } catch (const protocol::WrongHashError& error) {
-               return event::DownloadFailed{info.sha256, failure_of(error), true};
-             } catch (const protocol::ApiError& error) {
-               return event::DownloadFailed{info.sha256, failure_of(error)};
-             }
-           });
+  if (sgf_folder_) {
+    disk_thread_.add([this, info = load.network](const std::stop_token& /*cancel*/) {
+      sgf_folder_->learn_name(info);
+    });
+  }
+  send_out(device_thread_, [this, info = std::move(load.network)](const std::stop_token& cancel) {
+    return load_network(info, cancel);
+  });
 }
 
-void Shell::load_network(const protocol::NetworkInfo& info, const std::stop_token& cancel) {
-  const std::string bytes = cache_.fetch(download_api_, info, cancel, {});
+// On the devices' thread.
+Event Shell::load_network(const protocol::NetworkInfo& info, const std::stop_token& cancel) {
+  SteadyTime reported_at = steady_now();
+  const auto report = [&](std::int64_t done, std::int64_t /*total*/) {
+    if (steady_now() < reported_at + kTickInterval) return;
+    reported_at = steady_now();
+    post(event::Downloading{info.sha256, done});
+  };
+  // Before, so that broken downloads cannot pile up, and after, for the new file's size.
+  const auto trim_cache = [&] {
+    std::set<Sha256> in_use = tables_->loaded();
+    in_use.insert(info.sha256);
+    cache_.trim(in_use);
+  };
+  trim_cache();
   try {
-    table_->load(info.sha256, parse_network(bytes));
+    tables_->load(info.sha256, parse_network(cache_.fetch(download_api_, info, cancel, report)));
+  } catch (const protocol::WrongHashError& error) {
+    return event::DownloadFailed{info.sha256, failure_of(error), true};
+  } catch (const protocol::ApiError& error) {
+    return event::DownloadFailed{info.sha256, failure_of(error)};
   } catch (const Error& error) {
-    throw Error(
-        "cannot load network {} ({}): {}; check that this is the server's version of Rengo, or "
-        "try another --backend",
-        info.name, info.sha256.brief(), error.what());
+    return event::Fault{fmt::format(
+        "cannot load network {} ({}): {}; check that this is the server's version of Rengo",
+        info.name, info.sha256.brief(), error.what())};
   }
-  cache_.trim(table_->loaded());
+  trim_cache();
+  return event::NetworkLoaded{info.sha256};
 }
 
 void Shell::perform(action::StartGame start) {
   const JobId id = start.record.job.id;
   try {
-    table_->start(std::move(start.record));
+    tables_->perform(std::move(start));
   } catch (const Error& error) {
     post(event::Fault{fmt::format("cannot play job {}: {}", id.brief(), error.what())});
   }
 }
 
 void Shell::perform(const action::TakeSnapshot& /*take*/) {
-  post(event::Snapshot{table_->runner().snapshot()});
+  post(tables_ ? tables_->snapshot() : event::Snapshot{});
 }
 
-void Shell::perform(const action::StopPlaying& /*stop*/) {
-  // The batches under way may take seconds on a slow device, and the snapshot does not need them.
-  perform(action::TakeSnapshot{});
-  network_thread_.cancel();
-  network_thread_.add([this](const std::stop_token& /*cancel*/) { table_->runner().stop(); });
+void Shell::perform(const action::OpenState& open) {
+  run_folder_.emplace(real_disk(), folder_.path(), open.run);
+  send_out(disk_thread_, [this](const std::stop_token& /*cancel*/) { return run_folder_->open(); });
 }
 
-void Shell::perform(const action::OpenOutbox& open) {
-  outbox_ = std::make_unique<Outbox>(folder_.path(), open.run);
-  send_out(disk_thread_, [this](const std::stop_token& /*cancel*/) -> Event {
-    return event::OutboxOpened{outbox_->load()};
-  });
+void Shell::perform(action::SaveCheckpoint save) {
+  use_disk(std::move(save));
 }
 
 void Shell::perform(action::SaveGames save) {
-  send_out(disk_thread_,
-           [this, games = std::move(save.games)](const std::stop_token& /*cancel*/) -> Event {
-             try {
-               for (const protocol::FinishedGame& game : games) outbox_->save(game);
-               return event::GamesSaved{};
-             } catch (const Error& error) {
-               return event::SaveFailed{error.what()};
-             }
-           });
+  use_disk(std::move(save));
 }
 
-void Shell::perform(const action::RemoveGame& remove) {
-  send_out(disk_thread_, [this, id = remove.id](const std::stop_token& /*cancel*/) {
-    outbox_->remove(id);
-    return std::nullopt;
-  });
+void Shell::perform(action::RemoveGame remove) {
+  use_disk(remove);
 }
 
 void Shell::perform(action::SetGameAside aside) {
-  send_out(disk_thread_, [this, aside = std::move(aside)](const std::stop_token& /*cancel*/) {
-    outbox_->set_aside(aside.game, aside.reason);
-    return std::nullopt;
-  });
+  use_disk(std::move(aside));
 }
 
 void Shell::perform(const action::Exit& exit) {

@@ -6,6 +6,7 @@
 #include <QTextCodec>
 
 #include "common/error.h"
+#include "common/files.h"
 
 namespace rengo::client {
 namespace {
@@ -14,18 +15,24 @@ namespace {
 // another host, as in a VM's image, or a process id that is in use again, as in a container.
 constexpr int kStaleLockMilliseconds = 500;
 constexpr int kLockWaitMilliseconds = 1000;
+constexpr const char* kLockName = "client.lock";
 
-std::filesystem::path default_folder() {
+}  // namespace
+
+std::filesystem::path StateFolder::path_for(const std::string& given) {
+  // Latin-1 takes any bytes through a QString unchanged, whatever the locale.
+  QTextCodec::setCodecForLocale(QTextCodec::codecForName("ISO-8859-1"));
+  if (!given.empty()) return std::filesystem::absolute(expand_home(given));
   const QString data = QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation);
   return std::filesystem::path(QFile::encodeName(data).toStdString()) / "rengo" / "client";
 }
 
-}  // namespace
+bool StateFolder::may_be_in_use(const std::filesystem::path& path) {
+  std::error_code error;
+  return std::filesystem::exists(path / kLockName, error) || error;
+}
 
-StateFolder::StateFolder(const std::string& given) {
-  // Latin-1 takes any bytes through a QString unchanged, whatever the locale.
-  QTextCodec::setCodecForLocale(QTextCodec::codecForName("ISO-8859-1"));
-  path_ = given.empty() ? default_folder() : std::filesystem::absolute(given);
+StateFolder::StateFolder(const std::string& given) : path_(path_for(given)) {
   std::error_code error;
   std::filesystem::create_directories(path_, error);
   if (error) {
@@ -33,7 +40,7 @@ StateFolder::StateFolder(const std::string& given) {
                 path_.string(), error.message());
   }
 
-  lock_ = std::make_unique<QLockFile>(QFile::decodeName((path_ / "client.lock").c_str()));
+  lock_ = std::make_unique<QLockFile>(QFile::decodeName((path_ / kLockName).c_str()));
   lock_->setStaleLockTime(kStaleLockMilliseconds);
   if (lock_->tryLock(kLockWaitMilliseconds)) return;
   if (lock_->error() != QLockFile::LockFailedError) {

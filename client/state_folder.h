@@ -15,6 +15,11 @@ class StateFolder {
   explicit StateFolder(const std::string& given);
   ~StateFolder();
 
+  // What `given` stands for, without creating it.
+  static std::filesystem::path path_for(const std::string& given);
+  // False only if it is certain that no client has it.
+  static bool may_be_in_use(const std::filesystem::path& path);
+
   const std::filesystem::path& path() const { return path_; }
 
  private:

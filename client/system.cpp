@@ -1,44 +1,18 @@
 #include "client/system.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
-#include <atomic>
-#include <cerrno>
-#include <csignal>
+#include <fstream>
 
-#include "common/clock.h"
-#include "common/command.h"
 #include "common/error.h"
 #include "common/log.h"
 
 namespace rengo::client {
-namespace {
-
-// timeout(1) signals its child and then the whole group, which is one request and not two.
-constexpr Duration kEchoTime{50};
-
-const Doorbell& stop_doorbell() {
-  // Never destroyed: a signal may come while the process exits.
-  static const auto* const instance = new Doorbell;
-  return *instance;
-}
-
-void on_stop_signal(int /*number*/) {
-  static constinit std::atomic<Duration::rep> first_at = 0;
-  const Duration::rep now = steady_now().time_since_epoch().count();
-  if (Duration::rep first = 0; !first_at.compare_exchange_strong(first, now)) {
-    if (Duration(now - first) > kEchoTime) _exit(kExitFailed);
-    return;
-  }
-  const int interrupted_errno = errno;
-  stop_doorbell().ring();
-  errno = interrupted_errno;
-}
-
-}  // namespace
 
 Doorbell::Doorbell() {
   std::array<int, 2> ends{};
@@ -59,13 +33,24 @@ void Doorbell::clear() const {
   }
 }
 
-const Doorbell& catch_stop_signals() {
-  const Doorbell& doorbell = stop_doorbell();
-  struct sigaction handling {};
-  handling.sa_handler = on_stop_signal;
-  handling.sa_flags = SA_RESTART;
-  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &handling, nullptr);
-  return doorbell;
+void open_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // open() takes the lowest free number.
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+}
+
+std::size_t usable_memory() {
+  auto bytes = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  for (const char* file :
+       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    if (std::size_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
+  }
+  return bytes;
+}
+
+void name_this_thread(const char* name) {
+  pthread_setname_np(pthread_self(), name);
 }
 
 void lower_priority(int nice) {

@@ -5,7 +5,7 @@
 // All of the client's code for one operating system.
 namespace rengo::client {
 
-// Wakes an event loop from another thread or a signal handler.
+// Wakes an event loop from another thread.
 class Doorbell {
  public:
   Doorbell();
@@ -20,8 +20,14 @@ class Doorbell {
   Descriptor writer_;
 };
 
-// From this call on, the first SIGINT or SIGTERM rings the result, and the second ends the process.
-const Doorbell& catch_stop_signals();
+// Puts /dev/null in the place of any that is closed, where the next file opened would get the log.
+void open_standard_streams();
+
+// The bytes that this process may use, within a container's limit too.
+std::size_t usable_memory();
+
+// For top and debuggers. Threads that it starts inherit the name.
+void name_this_thread(const char* name);
 
 // Affects this thread and those started after it, and never raises the priority.
 void lower_priority(int nice);

@@ -1,6 +1,14 @@
 #include "client/task_thread.h"
 
+#include "client/system.h"
+
 namespace rengo::client {
+
+TaskThread::TaskThread(const char* name)
+    : thread_([this, name](const std::stop_token& ending) {
+        name_this_thread(name);
+        run(ending);
+      }) {}
 
 void TaskThread::add(Task task) {
   const std::lock_guard lock(mutex_);

@@ -14,7 +14,7 @@ class TaskThread {
  public:
   using Task = std::function<void(std::stop_token)>;
 
-  TaskThread() = default;
+  explicit TaskThread(const char* name);
   // Cancels what is left, and waits for the task under way.
   ~TaskThread() { cancel(); }
 
@@ -32,7 +32,7 @@ class TaskThread {
   std::deque<Task> tasks_;
   bool busy_ = false;
   std::stop_source current_;
-  std::jthread thread_{[this](const std::stop_token& ending) { run(ending); }};
+  std::jthread thread_;
 };
 
 }  // namespace rengo::client

@@ -101,6 +101,13 @@ void write_file_durably(const fs::path& path, std::string_view bytes) {
   if (entry && fsync(entry.get()) != 0 && errno != EINVAL) fail_to_write(path, system_error_text());
 }
 
+void append_durably(const fs::path& path, std::string_view bytes) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+  if (!file || !write_all(file.get(), bytes) || fdatasync(file.get()) != 0) {
+    fail_to_write(path, system_error_text());
+  }
+}
+
 void remove_partial_files(const fs::path& folder) {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {

@@ -37,6 +37,10 @@ std::string read_file(const std::filesystem::path& path, std::size_t max_bytes);
 // holds the old bytes or the new ones whenever the machine dies. Creates missing folders.
 void write_file_durably(const std::filesystem::path& path, std::string_view bytes);
 
+// Adds to the end of an existing file, and flushes it. After an Error, any part may have been
+// added.
+void append_durably(const std::filesystem::path& path, std::string_view bytes);
+
 // Removes what interrupted calls of write_file_durably left in a folder that the caller has locked.
 void remove_partial_files(const std::filesystem::path& folder);
 

@@ -3,8 +3,7 @@
 #include "client/logic/client.h"
 
 #include <algorithm>
-
-#include "common/command.h"
+#include <limits>
 
 namespace rengo::client {
 namespace {
@@ -14,28 +13,45 @@ constexpr Duration kLeaseTimeout = std::chrono::seconds{30};
 // The share halves with each failure, whose cause may be a proxy's limit on size.
 constexpr std::size_t kProgressBytesPerRenewal = 2 * kMiB;
 constexpr int kMaxProgressHalvings = 6;
-// Half of a message's limit leaves room for base64.
-constexpr std::size_t kProgressBytesPerHandBack = protocol::kMaxMessageBytes / 2;
-// The reserve holds as many jobs as finish in this time.
-constexpr Duration kReserveTime = std::chrono::seconds{1};
+// As many jobs are leased ahead as finish in this time.
+constexpr Duration kQueueTime = std::chrono::seconds{1};
+// A seat that waits longer for the server or for a download takes a spare job.
+constexpr Duration kPatience = std::chrono::seconds{1};
 
 }  // namespace
 
-Client::Client(const ClientOptions& options)
+Client::Client(const ClientOptions& options, SteadyTime start)
     : options_(options),
+      start_(start),
       networks_(derive_seed(options.seed, 0)),
-      deliveries_(derive_seed(options.seed, 1)),
+      reserve_(options.reserve),
+      checkpoints_(options.worker, derive_seed(options.seed, 1)),
+      deliveries_(derive_seed(options.seed, 2)),
       sender_{.worker = options.worker},
-      lease_lane_(derive_seed(options.seed, 2)),
-      upload_lane_(derive_seed(options.seed, 3)) {}
+      active_at_(start),
+      lease_lane_(derive_seed(options.seed, 3)),
+      upload_lane_(derive_seed(options.seed, 4)) {
+  lease_lane_.wait_until(start + Duration(Random(options.seed).below(options.spread.count() + 1)));
+}
 
 Actions Client::handle(const Event& event, SteadyTime now) {
   if (stage_ == Stage::ended) return {};
   now_ = now;
-  std::visit([this](const auto& which) { on(which); }, event);
-  deliveries_.save(now_, out_);
-  if (!leaving_) work();
-  if (leaving_) wind_down(*leaving_);
+  try {
+    std::visit([this](const auto& which) { on(which); }, event);
+    if (!leaving_) leave_if_done();
+    if (!leaving_) work();
+  } catch (const OutdatedError& error) {
+    on(event::Fault{error.what(), kExitTooOld});
+  } catch (const Error& error) {
+    on(event::Fault{error.what()});
+  }
+  if (leaving_) {
+    wind_down(*leaving_);
+  } else {
+    checkpoints_.save_if_requested(holdings_.games(), deliveries_, now_, out_);
+    deliveries_.save(now_, out_);
+  }
   return std::exchange(out_, {});
 }
 
@@ -43,10 +59,14 @@ Tally Client::tally() const {
   return {.finished = deliveries_.finished(),
           .receipts = deliveries_.counts(),
           .undelivered = deliveries_.size(),
-          .playing = std::min(holdings_.playing(), options_.games),
-          .handed_back = leaving_ && leaving_->handed_back ? handing_back_ : 0,
+          .playing = seating_.playing(),
+          .reserve = reserve_.size(),
+          .handed_back = handed_back_,
           .is_offline = is_offline(),
-          .network = network_name_};
+          .is_paused = is_paused_,
+          .is_finishing = is_finishing_,
+          .network = networks_.newest_best_name(),
+          .download = networks_.download()};
 }
 
 void Client::work() {
@@ -55,107 +75,106 @@ void Client::work() {
     out_.emplace_back(action::FindRun{});
   }
   if (stage_ != Stage::working) return;
-  if (options_.max_games > 0 && deliveries_.acknowledged() >= options_.max_games &&
-      deliveries_.size() == 0) {
-    leave(kExitDone);
-    return;
-  }
-  if (last_snapshot_at_ && now_ >= *last_snapshot_at_ + renewal_interval_) {
-    last_snapshot_at_ = now_;
-    ++snapshots_awaited_;
-    out_.emplace_back(action::TakeSnapshot{});
-  }
-  networks_.load(now_, out_);
   upload_if_due();
+  if (!seating_.is_open()) return;
+  snapshot_if_due();
+  networks_.load(now_, out_);
+  if (!is_paused_) fill_seats();
   lease_if_due();
 }
 
-// Sized by the pace of play: a slow machine holds one spare job, and none waits long anywhere.
-int Client::reserve() {
-  while (!recent_finishes_.empty() && recent_finishes_.front() + kReserveTime < now_)
+void Client::snapshot_if_due() {
+  if (!next_progress_at_ || now_ < std::min(*next_progress_at_, next_checkpoint_at_)) return;
+  if (now_ >= *next_progress_at_) {
+    next_progress_at_ = now_ + renewal_interval_;
+    is_progress_wanted_ = true;
+  }
+  next_checkpoint_at_ = now_ + kCheckpointInterval;
+  seating_.take_snapshot(out_);
+}
+
+std::int64_t Client::games_left() const {
+  if (options_.max_games == 0) return std::numeric_limits<std::int64_t>::max();
+  return options_.max_games - deliveries_.finished();
+}
+
+// The most that could be added to the holdings, whatever the seats.
+int Client::games_to_take_on() const {
+  const bool is_backed_up =
+      deliveries_.bytes() >= kMaxUndeliveredBytes ||
+      (deliveries_.size() >= kMaxUndeliveredGames && !lease_lane_.is_failing());
+  if (is_paused_ || is_finishing_ || is_backed_up) return 0;
+  return static_cast<int>(
+      std::clamp<std::int64_t>(games_left() - holdings_.unfinished(), 0,
+                               std::max(protocol::kMaxJobsPerWorker - holdings_.size(), 0)));
+}
+
+void Client::fill_seats() {
+  const auto fill = [&] { return seating_.fill(holdings_.games(), networks_, games_left(), out_); };
+  const int free_seats = fill();
+  if (free_seats == 0 || !networks_.newest_best()) return;
+  if (!starved_since_) starved_since_ = now_;
+  if (has_server_no_jobs_ || (!lease_lane_.is_failing() && now_ < *starved_since_ + kPatience))
+    return;
+  const int spares = std::min({free_seats, games_to_take_on(), reserve_.size()});
+  for (int i = 0; i < spares; ++i) holdings_.take_spare(reserve_.take(), now_);
+  if (spares > 0) fill();
+}
+
+// Sized by the pace of play, so that no device waits for the server and no job waits long here.
+int Client::queue_length() {
+  while (!recent_finishes_.empty() && recent_finishes_.front() + kQueueTime < now_)
     recent_finishes_.pop_front();
-  return std::max(std::min(static_cast<int>(recent_finishes_.size()), options_.games / 2), 1);
+  return std::min(static_cast<int>(recent_finishes_.size()), seating_.seats() / 2);
 }
 
 void Client::lease_if_due() {
-  const int spare = reserve();
-  if (!lease_lane_.is_open(now_)) return;
-  const int in_hand = holdings_.unfinished();
-  const int shortfall = options_.games + spare - in_hand;
-  std::int64_t wanted = std::min(shortfall, protocol::kMaxJobsPerWorker - holdings_.size());
-  if (options_.max_games > 0)
-    wanted = std::min(wanted, options_.max_games - deliveries_.finished() - in_hand);
-  if (wanted < 0 || deliveries_.size() >= kMaxUndeliveredGames) wanted = 0;
+  const int queue = queue_length();
+  if (!lease_lane_.is_open(now_) || !may_claim()) return;
+  const int shortfall = seating_.seats() + queue - holdings_.unfinished();
+  const int wanted = std::clamp(shortfall, 0, games_to_take_on());
+  const int reserve_target = static_cast<int>(std::min<std::int64_t>(
+      reserve_.target(seating_.seats(), seating_.moves_per_second(), seating_.area()),
+      is_finishing_ ? 0 : games_left() - holdings_.unfinished() - wanted));
+  const int spares = now_ < ask_for_spares_at_ ? 0 : std::max(reserve_target - reserve_.size(), 0);
 
-  const bool tops_up = wanted > 0 && 2 * shortfall >= spare && now_ >= ask_again_at_;
-  if (tops_up || renewal_due_) send_lease(static_cast<int>(wanted), false);
+  const bool tops_up = wanted > 0 && 2 * shortfall >= queue && now_ >= ask_again_at_;
+  const bool restocks = spares > reserve_target / 8 && spares > 0;
+  if (!tops_up && !restocks && !renewal_due_) return;
+  if (spares > 0) ask_for_spares_at_ = now_ + kPatience;
+  send_lease(wanted, std::min(spares, protocol::kMaxSparesPerReply), progress_bytes_per_renewal(),
+             kLeaseTimeout);
 }
 
-void Client::send_lease(int wanted, bool hand_back) {
+std::size_t Client::progress_bytes_per_renewal() const {
+  return kProgressBytesPerRenewal >> std::clamp(lease_strain_, 0, kMaxProgressHalvings);
+}
+
+bool Client::may_claim() const {
+  return checkpoints_.has_tried_to_name_worker() || !holdings_.has_inherited();
+}
+
+void Client::send_lease(int wanted, int spares_wanted, std::size_t progress_bytes,
+                        Duration timeout) {
   lease_lane_.begin();
   renewal_due_ = false;
   asked_for_ = wanted;
-  handing_back_ = hand_back ? holdings_.unfinished() : 0;
+  has_asked_for_spares_ = spares_wanted > 0;
   lease_strain_ = std::clamp(lease_strain_, 0, kMaxProgressHalvings);
-  out_.emplace_back(action::SendLease{
-      {.sender = sender_,
-       .sequence = ++sequence_,
-       .held = holdings_.report(
-           hand_back ? kProgressBytesPerHandBack : kProgressBytesPerRenewal >> lease_strain_,
-           hand_back),
-       .wanted = wanted},
-      hand_back ? kHandBackTimeout : kLeaseTimeout});
+  if (!holdings_.has_inherited()) checkpoints_.forget_predecessors();
+  out_.emplace_back(action::SendLease{{.sender = sender_,
+                                       .sequence = ++sequence_,
+                                       .held = holdings_.report(progress_bytes),
+                                       .wanted = wanted,
+                                       .spares_wanted = spares_wanted,
+                                       .predecessors = checkpoints_.predecessors()},
+                                      timeout});
 }
 
 void Client::upload_if_due() {
   if (deliveries_.size() == 0 || !upload_lane_.is_open(now_)) return;
   upload_lane_.begin();
   out_.emplace_back(action::SendUpload{{sender_, deliveries_.next_upload()}});
-}
-
-void Client::leave(int status) {
-  if (leaving_) return;
-  leaving_ = {.status = status, .deadline = now_ + kHandBackTimeout, .handed_back = sequence_ == 0};
-  // The hand-back does not list what a request under way brings, which releases it.
-  lease_lane_.abandon();
-  ++sequence_;
-  lease_lane_.hurry();
-  upload_lane_.hurry();
-  deliveries_.hurry();
-  ++snapshots_awaited_;
-  out_.emplace_back(action::StopPlaying{});
-}
-
-void Client::wind_down(const Leaving& leaving) {
-  const bool may_call = leaving.may_call && now_ < leaving.deadline;
-  const bool must_upload = may_call && deliveries_.size() > 0 && !upload_lane_.has_given_up();
-  const bool must_hand_back = may_call && !leaving.handed_back && !lease_lane_.has_given_up();
-  if (must_upload) upload_if_due();
-  if (snapshots_awaited_ > 0) return;
-  if (must_hand_back && lease_lane_.is_open(now_)) send_lease(0, true);
-  // The deadline is for the server. Nothing cuts short the saving of a finished game.
-  if (!must_upload && !must_hand_back && deliveries_.is_disk_settled()) exit(leaving);
-}
-
-void Client::exit(const Leaving& leaving) {
-  const int lost = deliveries_.unsaved();
-  if (const int kept = deliveries_.size() - lost; kept > 0) {
-    say(out_, log::Level::info, "finished games kept on disk for the next start: {}", kept);
-  }
-  if (lost > 0) {
-    say(out_, log::Level::error,
-        "finished games that could be neither saved nor uploaded: {}; the server will have them "
-        "played again",
-        lost);
-  }
-  if (leaving.may_call && !leaving.handed_back && holdings_.unfinished() > 0) {
-    say(out_, log::Level::warning,
-        "unfinished games that could not be handed back: {}; the server passes them on when the "
-        "lease ends",
-        holdings_.unfinished());
-  }
-  stage_ = Stage::ended;
-  out_.emplace_back(action::Exit{lost > 0 ? kExitFailed : leaving.status});
 }
 
 }  // namespace rengo::client

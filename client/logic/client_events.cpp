@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "client/logic/client.h"
-#include "common/command.h"
 
 namespace rengo::client {
 namespace {
@@ -13,6 +12,8 @@ constexpr Duration kUploadInterval{200};
 // Whatever the server's numbers say, it is not called in a tight loop.
 constexpr Duration kShortestPause{100};
 constexpr int kRenewalsPerLease = 3;
+// A kill before the first checkpoint leaves the first jobs to wait out their lease.
+constexpr Duration kFirstCheckpoint = std::chrono::seconds{1};
 
 Duration pause_of(double seconds, Duration longest) {
   return from_seconds(
@@ -24,18 +25,60 @@ bool is_worth_repeating(const Failure& failure) {
          failure.code == protocol::kStaleRequest || failure.code == protocol::kTooLarge;
 }
 
+// For a refusal that no repeat will change.
+event::Fault fault_of(const Failure& failure) {
+  if (failure.code == protocol::kWrongRun)
+    return {"another run has the server's address now; start the client again to join it"};
+  if (failure.code == protocol::kUnauthorized)
+    return {fmt::format("the server refuses the token: {}; check --token", failure.message),
+            kExitTokenRefused};
+  return {"the server refuses this client: " + failure.message,
+          failure.code == protocol::kWrongVersion ? kExitTooOld : kExitFailed};
+}
+
 }  // namespace
 
-void Client::on(const event::StopRequested& /*request*/) {
-  if (!leaving_) say(out_, log::Level::info, "stopping; a second signal ends it at once");
+void Client::on(const event::StopRequested& request) {
+  if (!leaving_) say(out_, log::Level::info, "{}", request.cause);
   leave(kExitDone);
+}
+
+void Client::on(const event::Ordered& ordered) {
+  if (leaving_) return;
+  is_paused_ = ordered.order == Order::pause;
+  if (is_paused_) {
+    say(out_, log::Level::info, "paused; 'rengo-client resume' goes on");
+    seating_.clear(holdings_.games(), now_, out_);
+    return;
+  }
+  is_finishing_ = ordered.order == Order::finish;
+  say(out_, log::Level::info, "{}",
+      is_finishing_ ? "finishing the games in hand, and then quitting" : "playing on");
+  starved_since_.reset();
 }
 
 void Client::on(const event::Fault& fault) {
   // One cause often fails every game or thread alike.
   if (leaving_ && leaving_->status != kExitDone) return;
   say(out_, log::Level::error, "{}", fault.message);
-  leave(kExitFailed);
+  leave(fault.status);
+}
+
+void Client::on(const event::DeviceLost& lost) {
+  if (leaving_ || seating_.is_lost(lost.device)) return;
+  const std::string news = fmt::format("{} failed: {}", seating_.name(lost.device), lost.cause);
+  seating_.lose(lost.device, holdings_.games(), now_, out_);
+  if (seating_.devices() == 0) {
+    on(event::Fault{news + "; no device is left", kExitNoDevice});
+  } else {
+    say(out_, log::Level::warning, "{}; its games move to the other devices", news);
+  }
+}
+
+void Client::on(const event::Searched& searched) {
+  if (const std::optional<int> hung = seating_.measure(holdings_.games(), searched, now_)) {
+    on(event::DeviceLost{*hung, "it has stopped answering; check its driver"});
+  }
 }
 
 void Client::call_succeeded(Lane& lane, SteadyTime next_at) {
@@ -56,11 +99,9 @@ void Client::call_failed(Lane& lane, const Failure& failure) {
       say(out_, log::Level::warning, "waiting for the server: {}", failure.message);
     return;
   }
-  const bool is_wrong_run = failure.code == protocol::kWrongRun;
-  on(event::Fault{is_wrong_run ? "another run has the server's address now; start the client "
-                                 "again to join it"
-                               : "the server refuses this client: " + failure.message});
-  if (leaving_ && (is_wrong_run || failure.code == protocol::kWrongVersion))
+  const event::Fault fault = fault_of(failure);
+  on(fault);
+  if (leaving_ && (failure.code == protocol::kWrongRun || fault.status != kExitFailed))
     leaving_->may_call = false;
 }
 
@@ -70,20 +111,25 @@ void Client::on(const event::RunFound& found) {
   say(out_, log::Level::info, "joined run {} ({})", excerpt(found.info.name),
       found.info.run.brief());
   sender_.run = found.info.run;
-  stage_ = Stage::opening_outbox;
-  out_.emplace_back(action::OpenOutbox{found.info.run});
+  stage_ = Stage::opening_state;
+  out_.emplace_back(action::OpenState{found.info.run});
 }
 
 void Client::on(const event::RunNotFound& missing) {
   if (!leaving_) call_failed(lease_lane_, missing.failure);
 }
 
-void Client::on(const event::OutboxOpened& opened) {
-  if (!opened.games.empty()) {
-    say(out_, log::Level::info, "finished games to upload from an earlier start: {}",
-        opened.games.size());
+void Client::on(const event::StateOpened& opened) {
+  for (const protocol::FinishedGame& game : opened.outbox) deliveries_.add_left_over(game);
+  for (const auto& [id, game] : opened.checkpoint.games) {
+    if (!deliveries_.contains(id)) holdings_.inherit(id, game, now_);
   }
-  for (const protocol::FinishedGame& game : opened.games) deliveries_.add_left_over(game);
+  if (deliveries_.size() + holdings_.size() > 0) {
+    say(out_, log::Level::info, "from an earlier start: {} finished games and {} unfinished",
+        deliveries_.size(), holdings_.size());
+  }
+  checkpoints_.open(opened.checkpoint);
+  renewal_due_ = true;
   stage_ = Stage::working;
 }
 
@@ -93,35 +139,40 @@ void Client::on(const event::Leased& leased) {
   --lease_strain_;
   const protocol::LeaseReply& reply = leased.reply;
   if (leaving_) {
-    leaving_->handed_back = true;
+    leaving_->owes_request = false;
+    const int before = holdings_.unfinished();
+    holdings_.apply({.held = reply.held}, deliveries_, now_, out_);
+    handed_back_ += before - holdings_.unfinished();
+    checkpoints_.request();
     return;
   }
   renewal_interval_ = pause_of(reply.lease_seconds / kRenewalsPerLease, kProgressInterval);
-  if (!last_snapshot_at_) last_snapshot_at_ = now_;
+  if (!next_progress_at_) {
+    // So that a fleet which started together does not go on reporting together.
+    const double share = (1 + Random(derive_seed(options_.seed, 5)).uniform()) / 2;
+    next_progress_at_ = now_ + std::chrono::duration_cast<Duration>(share * renewal_interval_);
+    next_checkpoint_at_ = now_ + kFirstCheckpoint;
+  }
+  if (asked_for_ > 0) has_server_no_jobs_ = reply.jobs.empty();
   if (std::ssize(reply.jobs) < asked_for_)
     ask_again_at_ = now_ + pause_of(reply.retry_seconds, Backoff::kMaxRetryAfter);
-  try {
-    take_jobs(reply);
-  } catch (const Error& error) {
-    on(event::Fault{error.what()});
-  }
+  if (has_asked_for_spares_ && reply.spares.empty()) ask_for_spares_at_ = now_ + renewal_interval_;
+  take_jobs(reply);
 }
 
 void Client::take_jobs(const protocol::LeaseReply& reply) {
-  holdings_.apply(reply, deliveries_, out_);
+  holdings_.apply(reply, deliveries_, now_, out_);
   if (reply.run_finished) {
     say(out_, log::Level::info, "the run is finished");
-    leave(kExitDone);
+    leave(kExitRunFinished);
     return;
   }
-  if (holdings_.has_backlog()) renewal_due_ = true;
-  std::vector<protocol::NetworkInfo> announced = reply.networks;
-  announced.push_back(reply.best);
-  networks_.update(announced, holdings_.needed_networks(), out_);
+  reserve_.add(reply.spares, now_);
+  networks_.update(reply, holdings_.needed_networks(), out_);
   networks_.on_server_answered();
-  best_ = reply.best.sha256;
-  announce_network(best_);
-  holdings_.start_games(networks_, out_);
+  seating_.give_up_long_waits(holdings_.games(), networks_, now_);
+  if (holdings_.has_backlog()) renewal_due_ = true;
+  starved_since_.reset();
 }
 
 void Client::on(const event::LeaseFailed& failed) {
@@ -139,6 +190,7 @@ void Client::on(const event::Uploaded& uploaded) {
   }
   for (const protocol::Receipt& receipt : uploaded.reply.receipts)
     holdings_.note_receipt(receipt.id, out_);
+  active_at_ = now_;
   call_succeeded(upload_lane_, now_ + kUploadInterval);
   if (deliveries_.was_refused_twice()) {
     on(
@@ -153,18 +205,13 @@ void Client::on(const event::UploadFailed& failed) {
 }
 
 void Client::on(const event::NetworkLoaded& loaded) {
-  networks_.on_loaded(loaded.network);
-  if (leaving_) return;
-  if (loaded.network == best_ || network_name_.empty()) announce_network(loaded.network);
-  holdings_.start_games(networks_, out_);
+  networks_.on_loaded(loaded.network, out_);
+  starved_since_.reset();
 }
 
-void Client::announce_network(const Sha256& network) {
-  const std::optional<std::string> name = networks_.name(network);
-  if (!name || *name == network_name_) return;
-  say(out_, log::Level::info, "{} network {} ({})",
-      network_name_.empty() ? "playing with" : "moving on to", *name, network.brief());
-  network_name_ = *name;
+void Client::on(const event::Downloading& progress) {
+  networks_.on_progress(progress);
+  active_at_ = now_;
 }
 
 void Client::on(const event::DownloadFailed& failed) {
@@ -176,15 +223,23 @@ void Client::on(const event::DownloadFailed& failed) {
 
 void Client::on(const event::GameFinished& finished) {
   const JobId& id = finished.record.job.id;
-  deliveries_.add_finished({id, {serialize_record(finished.record)}});
+  deliveries_.add_finished({id, {serialize_record(finished.record)}}, finished.record.job.kind);
   holdings_.note_finished(id, out_);
+  reserve_.note_finished(finished.record);
   recent_finishes_.push_back(now_);
 }
 
 void Client::on(const event::Snapshot& snapshot) {
-  --snapshots_awaited_;
-  for (const GameRecord& game : snapshot.games) holdings_.note_progress(game);
+  seating_.on_snapshot(holdings_.games(), snapshot);
+  holdings_.forget_saved_spares(deliveries_);
+  if (stage_ == Stage::working) checkpoints_.request();
+  if (!std::exchange(is_progress_wanted_, false)) return;
+  holdings_.make_progress_due();
   renewal_due_ = true;
+}
+
+void Client::on(const event::CheckpointFailed& failed) {
+  checkpoints_.on_failed(failed.message, now_, out_);
 }
 
 void Client::on(const event::SaveFailed& failed) {

@@ -7,27 +7,39 @@ namespace {
 
 // Small enough for a slow uplink to send within a call's deadline.
 constexpr std::size_t kMaxUploadBytes = 2 * kMiB;
+// A checkpoint may be waiting for the same disk.
+constexpr std::size_t kMaxGamesPerSave = 16;
 constexpr std::size_t kMaxRememberedRefusals = protocol::kMaxJobsPerWorker;
 
 }  // namespace
 
-void Deliveries::add_finished(protocol::FinishedGame game) {
-  if (games_.emplace(game.id, Entry{std::move(game.record)}).second) ++finished_;
+bool Deliveries::add(protocol::FinishedGame game, bool is_own) {
+  const std::size_t size = game.record.bytes.size();
+  if (!games_.emplace(game.id, Entry{std::move(game.record), is_own}).second) return false;
+  bytes_ += size;
+  return true;
+}
+
+void Deliveries::add_finished(protocol::FinishedGame game, GameKind kind) {
+  const JobId id = game.id;
+  if (!add(std::move(game), true)) return;
+  ++finished_;
+  unsaved_.insert(id);
+  if (kind == GameKind::match) urgent_.insert(id);
 }
 
 void Deliveries::add_left_over(protocol::FinishedGame game) {
-  games_.emplace(game.id, Entry{std::move(game.record), Disk::saved, false});
+  add(std::move(game), false);
 }
 
 void Deliveries::save(SteadyTime now, Actions& out) {
-  if (!disk_.is_open(now)) return;
+  if (unsaved_.empty() || !disk_.is_open(now)) return;
   action::SaveGames batch;
-  for (auto& [id, entry] : games_) {
-    if (entry.disk != Disk::unsaved) continue;
-    entry.disk = Disk::saving;
-    batch.games.push_back({id, entry.record});
+  for (const JobId& id : unsaved_) {
+    if (batch.games.size() == kMaxGamesPerSave) break;
+    saving_.insert(id);
+    batch.games.push_back({id, games_.at(id).record});
   }
-  if (batch.games.empty()) return;
   disk_.begin();
   out.emplace_back(std::move(batch));
 }
@@ -35,7 +47,7 @@ void Deliveries::save(SteadyTime now, Actions& out) {
 void Deliveries::on_saved(Actions& out) {
   if (disk_.is_failing()) say(out, log::Level::info, "finished games are being saved again");
   disk_.succeed();
-  mark_saving_as(Disk::saved);
+  for (const JobId& id : std::exchange(saving_, {})) unsaved_.erase(id);
 }
 
 void Deliveries::on_save_failed(const std::string& message, SteadyTime now, Actions& out) {
@@ -44,24 +56,12 @@ void Deliveries::on_save_failed(const std::string& message, SteadyTime now, Acti
         message);
   }
   disk_.fail(now);
-  mark_saving_as(Disk::unsaved);
-}
-
-void Deliveries::mark_saving_as(Disk state) {
-  for (auto& [id, entry] : games_) {
-    if (entry.disk == Disk::saving) entry.disk = state;
-  }
+  saving_.clear();
 }
 
 void Deliveries::hurry() {
   disk_.hurry();
   games_per_upload_ = protocol::kMaxGamesPerUpload;
-}
-
-int Deliveries::unsaved() const {
-  return static_cast<int>(std::count_if(games_.begin(), games_.end(), [](const auto& game) {
-    return game.second.disk != Disk::saved;
-  }));
 }
 
 bool Deliveries::is_disk_settled() const {
@@ -71,14 +71,21 @@ bool Deliveries::is_disk_settled() const {
 std::vector<protocol::FinishedGame> Deliveries::next_upload() {
   std::vector<protocol::FinishedGame> batch;
   std::size_t bytes = 0;
+  const auto take = [&](const JobId& id) {
+    const Binary& record = games_.at(id).record;
+    bytes += record.bytes.size();
+    if (!batch.empty() && (bytes > kMaxUploadBytes || std::ssize(batch) == games_per_upload_))
+      return false;
+    batch.push_back({id, record});
+    return true;
+  };
+  std::set<JobId> taken_early;
+  while (!urgent_.empty() && take(*urgent_.begin()))
+    taken_early.insert(urgent_.extract(urgent_.begin()));
   for (auto next = games_.upper_bound(last_sent_); batch.size() < games_.size(); ++next) {
     if (next == games_.end()) next = games_.begin();
-    const auto& [id, entry] = *next;
-    bytes += entry.record.bytes.size();
-    if (!batch.empty() && (bytes > kMaxUploadBytes || std::ssize(batch) == games_per_upload_))
-      break;
-    batch.push_back({id, entry.record});
-    last_sent_ = id;
+    if (!taken_early.contains(next->first) && !take(next->first)) break;
+    last_sent_ = next->first;
   }
   return batch;
 }
@@ -89,6 +96,8 @@ bool Deliveries::on_receipts(const protocol::UploadReply& reply, Actions& out) {
     auto node = games_.extract(receipt.id);
     if (node.empty()) continue;
     Entry& entry = node.mapped();
+    bytes_ -= entry.record.bytes.size();
+    for (std::set<JobId>* ids : {&unsaved_, &saving_, &urgent_}) ids->erase(receipt.id);
     if (entry.is_own) ++acknowledged_;
     if (receipt.verdict == protocol::Verdict::refused) {
       ++counts_.refused;

@@ -21,7 +21,8 @@ class Deliveries {
 
   explicit Deliveries(std::uint64_t seed) : disk_(seed) {}
 
-  void add_finished(protocol::FinishedGame game);
+  // A match game goes to the head of the queue, since a verdict may be waiting for it.
+  void add_finished(protocol::FinishedGame game, GameKind kind = GameKind::self_play);
   void add_left_over(protocol::FinishedGame game);
 
   void save(SteadyTime now, Actions& out);
@@ -43,7 +44,9 @@ class Deliveries {
 
   bool contains(const JobId& id) const { return games_.contains(id); }
   int size() const { return static_cast<int>(games_.size()); }
-  int unsaved() const;
+  std::size_t bytes() const { return bytes_; }
+  bool is_unsaved(const JobId& id) const { return unsaved_.contains(id); }
+  int unsaved() const { return static_cast<int>(unsaved_.size()); }
   // Games that this process finished: all of them, and those that have a receipt.
   std::int64_t finished() const { return finished_; }
   std::int64_t acknowledged() const { return acknowledged_; }
@@ -51,16 +54,18 @@ class Deliveries {
   const Counts& counts() const { return counts_; }
 
  private:
-  enum class Disk { unsaved, saving, saved };
   struct Entry {
     Binary record;
-    Disk disk = Disk::unsaved;
     bool is_own = true;
   };
 
-  void mark_saving_as(Disk state);
+  bool add(protocol::FinishedGame game, bool is_own);
 
   std::map<JobId, Entry> games_;
+  std::size_t bytes_ = 0;
+  std::set<JobId> unsaved_;
+  std::set<JobId> saving_;  // those of them that are on their way to the disk
+  std::set<JobId> urgent_;  // until their first upload
   Lane disk_;
   int games_per_upload_ = protocol::kMaxGamesPerUpload;
   JobId last_sent_;  // uploads go round from here, so that a game that never passes blocks no other

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "client/logic/exit_status.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "engine/play/record.h"
@@ -20,13 +23,54 @@ struct Failure {
   Duration retry_after{};
 };
 
+// What a device can take on. Devices are numbered from 0, in the order of their offers.
+struct DeviceOffer {
+  std::string name;
+  int min_games = 1;  // in play at once; between the two, its speed decides
+  int max_games = 1;
+  std::size_t memory_bytes = 0;  // for its games together
+};
+
+// An unfinished game in a checkpoint.
+struct SavedGame {
+  std::string record;
+  std::size_t stored = 0;  // bytes of it that the server is known to have
+};
+
+struct Checkpoint {
+  std::vector<WorkerId>
+      workers;  // the processes that may hold these games' leases, the newest last
+  std::map<JobId, SavedGame> games;
+};
+
+// What the user can ask of a running client.
+enum class Order { pause, resume, finish };
+
 namespace event {
 
 struct Tick {};
-struct StopRequested {};
-// This machine cannot go on: a device failed, or a network or a job cannot be used.
+struct StopRequested {
+  std::string cause = "stopping; a second signal ends it at once";
+};
+struct Ordered {
+  Order order = Order::pause;
+};
+// This machine cannot go on.
 struct Fault {
   std::string message;
+  int status = kExitFailed;
+};
+
+struct DevicesOpened {
+  std::vector<DeviceOffer> devices;
+};
+struct DeviceLost {
+  int device = 0;
+  std::string cause;
+};
+// Several times a second.
+struct Searched {
+  std::vector<double> moves;  // by device, since the start; a part of a move counts as that part
 };
 
 struct RunFound {
@@ -53,6 +97,10 @@ struct UploadFailed {
 struct NetworkLoaded {
   Sha256 network;
 };
+struct Downloading {
+  Sha256 network;
+  std::int64_t bytes = 0;  // so far
+};
 struct DownloadFailed {
   Sha256 network;
   Failure failure;
@@ -64,24 +112,32 @@ struct GameFinished {
 };
 // Every game that finished before it was taken has been reported already.
 struct Snapshot {
-  std::vector<GameRecord> games;
+  std::vector<NewMoves> games;  // since each one's start, or the snapshot before
 };
 
-struct OutboxOpened {
-  std::vector<protocol::FinishedGame> games;  // what earlier processes left
+// What earlier processes left.
+struct StateOpened {
+  std::vector<protocol::FinishedGame> outbox;
+  Checkpoint checkpoint;
 };
 struct GamesSaved {};
 struct SaveFailed {
   std::string message;
 };
+struct CheckpointSaved {};
+struct CheckpointFailed {
+  std::string message;
+};
 
 }  // namespace event
 
-using Event = std::variant<event::Tick, event::StopRequested, event::Fault, event::RunFound,
-                           event::RunNotFound, event::Leased, event::LeaseFailed, event::Uploaded,
-                           event::UploadFailed, event::NetworkLoaded, event::DownloadFailed,
-                           event::GameFinished, event::Snapshot, event::OutboxOpened,
-                           event::GamesSaved, event::SaveFailed>;
+using Event = std::variant<event::Tick, event::StopRequested, event::Ordered, event::Fault,
+                           event::DevicesOpened, event::DeviceLost, event::Searched,
+                           event::RunFound, event::RunNotFound, event::Leased, event::LeaseFailed,
+                           event::Uploaded, event::UploadFailed, event::NetworkLoaded,
+                           event::Downloading, event::DownloadFailed, event::GameFinished,
+                           event::Snapshot, event::StateOpened, event::GamesSaved,
+                           event::SaveFailed, event::CheckpointSaved, event::CheckpointFailed>;
 
 // The comments name the events that answer. Any action may also end in a Fault.
 namespace action {
@@ -96,25 +152,47 @@ struct SendUpload {  // Uploaded or UploadFailed
   protocol::Upload upload;
 };
 
+// On every device that is not lost.
 struct LoadNetwork {  // NetworkLoaded or DownloadFailed
   protocol::NetworkInfo network;
 };
 struct UnloadNetwork {
   Sha256 network;
 };
+struct StopLoading {};  // for good
 
+// These four reach the devices in order.
 struct StartGame {  // GameFinished, in time
+  int device = 0;
   GameRecord record;
+  std::array<Sha256, 2> networks;  // by colour
 };
 struct DropGame {
+  int device = 0;
   JobId id;
 };
+struct DropAllGames {
+  int device = 0;
+  bool is_lost = false;  // it will not be used again
+};
 struct TakeSnapshot {};  // Snapshot
-struct StopPlaying {};   // Snapshot
 
-// These four reach the disk in order.
-struct OpenOutbox {  // OutboxOpened
+// These five reach the disk in order.
+struct OpenState {  // StateOpened
   RunId run;
+};
+struct SaveCheckpoint {  // CheckpointSaved or CheckpointFailed
+  // A game's record becomes its first `kept` bytes and then `added`. An empty one is forgotten.
+  struct Change {
+    JobId id;
+    std::size_t kept = 0;  // all of them or none
+    std::size_t stored = 0;
+    std::string added;
+  };
+
+  // With these, the changes start from nothing. Without, from the last checkpoint.
+  std::vector<WorkerId> workers;
+  std::vector<Change> changes;
 };
 struct SaveGames {  // GamesSaved or SaveFailed
   std::vector<protocol::FinishedGame> games;
@@ -139,8 +217,9 @@ struct Exit {  // the last action
 
 using Action =
     std::variant<action::FindRun, action::SendLease, action::SendUpload, action::LoadNetwork,
-                 action::UnloadNetwork, action::StartGame, action::DropGame, action::TakeSnapshot,
-                 action::StopPlaying, action::OpenOutbox, action::SaveGames, action::RemoveGame,
+                 action::UnloadNetwork, action::StopLoading, action::StartGame, action::DropGame,
+                 action::DropAllGames, action::TakeSnapshot, action::OpenState,
+                 action::SaveCheckpoint, action::SaveGames, action::RemoveGame,
                  action::SetGameAside, action::Say, action::Exit>;
 using Actions = std::vector<Action>;
 

@@ -1,57 +1,66 @@
 #pragma once
 
-#include <array>
-#include <map>
 #include <set>
 
 #include "client/logic/deliveries.h"
-#include "client/logic/events.h"
-#include "client/logic/networks.h"
+#include "client/logic/held_game.h"
 
 namespace rengo::client {
 
-// The jobs under this worker's lease, and how much of each game the server has.
+// A job needs a search that this program does not have.
+class OutdatedError : public Error {
+ public:
+  using Error::Error;
+};
+
+// The games that this worker holds, and their dealings with the server.
 class Holdings {
  public:
-  // Lists every job for a lease request, with about `progress_bytes` of progress at most.
-  std::vector<protocol::HeldJob> report(std::size_t progress_bytes, bool hand_back);
-  // Takes the reply to the latest report. Throws an Error for a job that cannot be read.
-  void apply(const protocol::LeaseReply& reply, const Deliveries& deliveries, Actions& out);
+  void inherit(const JobId& id, const SavedGame& saved, SteadyTime now);
+  // Throws an Error if it cannot be played.
+  void take_spare(const std::string& record, SteadyTime now);
 
-  // Starts the games whose networks are loaded.
-  void start_games(const Networks& networks, Actions& out);
-  void note_progress(const GameRecord& game);
+  // Every move so far is to be reported.
+  void make_progress_due();
+  // Lists the games for a lease request, with about `progress_bytes` of moves at most. A game that
+  // is given up is handed back once its moves fit.
+  std::vector<protocol::HeldJob> report(std::size_t progress_bytes);
+  // Takes the reply to the latest report. Throws an Error for a job that cannot be played.
+  void apply(const protocol::LeaseReply& reply, const Deliveries& deliveries, SteadyTime now,
+             Actions& out);
+
   void note_finished(const JobId& id, Actions& out);
   void note_receipt(const JobId& id, Actions& out);
+  // A finished game with no lease is held only so that it stays in the checkpoint until it is
+  // saved.
+  void forget_saved_spares(const Deliveries& deliveries);
 
-  int size() const { return static_cast<int>(jobs_.size()); }
-  int unfinished() const;
-  int playing() const { return count(Stage::playing); }
-  // The latest report had no room for some progress.
-  bool has_backlog() const { return has_backlog_; }
+  HeldGames& games() { return games_; }
+  int size() const { return static_cast<int>(games_.size()); }
+  int unfinished() const { return size() - finished_; }
+  // Moves, claims or hand-backs are waiting for a report.
+  bool has_backlog() const;
+  bool has_inherited() const;
   std::set<Sha256> needed_networks() const;
 
  private:
-  enum class Stage { waiting, playing, finished };
-  struct Job {
+  // What the server says of a game that is to be played here.
+  struct Grant {
     int epoch = 0;
-    Stage stage = Stage::waiting;
-    std::array<Sha256, 2> networks;
-    std::string record;        // as of the latest snapshot
-    std::size_t reported = 0;  // bytes of it that the server has if the latest report arrived
-    std::size_t stored = 0;    // bytes of it that the server is known to have
-    // An earlier copy of the game was dropped, but may have finished just before.
-    bool restarted = false;
+    std::optional<Sha256> network;
   };
 
-  void take(const JobId& id, int epoch, const std::optional<Binary>& record, bool restarted);
+  void apply(const protocol::HeldReply& reply, SteadyTime now, Actions& out);
+  void go_on_from(const JobId& id, const std::optional<Binary>& record, const Grant& grant,
+                  SteadyTime now, Actions& out);
+  static void confirm(HeldGame& game, const Grant& grant);
   void forget(const JobId& id, Actions& out);
-  int count(Stage stage) const;
 
-  std::map<JobId, Job> jobs_;
+  HeldGames games_;
+  int finished_ = 0;
   // Since the latest report, whose reply may be older than they are, and offer their jobs.
   std::set<JobId> receipts_;
-  bool has_backlog_ = false;
+  JobId last_reported_;  // reports go round from here, so that a slow uplink starves no game
 };
 
 }  // namespace rengo::client

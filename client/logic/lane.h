@@ -11,7 +11,7 @@ class Lane {
  public:
   static constexpr Duration kFirstWait{500};
   static constexpr Duration kLongestWait = std::chrono::seconds{30};
-  static constexpr int kTriesInHurry = 3;
+  static constexpr int kTriesInHurry = 4;
   static constexpr Duration kWaitInHurry{200};
 
   explicit Lane(std::uint64_t seed) : backoff_(kFirstWait, kLongestWait, seed) {}
@@ -35,6 +35,7 @@ class Lane {
     not_before_ = now + (hurried_ ? kWaitInHurry : backoff_.next(retry_after));
     if (hurried_) --tries_left_;
   }
+  void wait_until(SteadyTime time) { not_before_ = time; }
   void skip_wait() { not_before_ = {}; }
   // From now on it tries at once, and only a few more times.
   void hurry() {

@@ -1,1 +1,1 @@
-rengo_library(rengo_client_state PUBLIC rengo_protocol)
+rengo_library(rengo_client_state PUBLIC rengo_client_logic)

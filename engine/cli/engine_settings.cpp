@@ -11,6 +11,8 @@ void EngineSettings::declare(Command& command, Flags flags) {
     return flags == Flags::device_and_search ? names : "";
   };
   device.declare(declared, "engine");
+  declared.add("engine.opencl_device", device.opencl_device, -1, 255,
+               "The number of the OpenCL device; -1 for the first GPU");
   declared
       .add_choice("engine.precision", precision, {"auto", "fp32"},
                   "The arithmetic; every back end has only fp32, so auto is fp32")

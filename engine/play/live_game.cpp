@@ -43,7 +43,9 @@ RecordedMove to_recorded(const SearchResult& result, bool is_target) {
 }  // namespace
 
 LiveGame::LiveGame(GameRecord record, Players players)
-    : record_(std::move(record)), players_(std::move(players)), game_(replay(record_)) {
+    : record_(std::move(record)),
+      players_(std::move(players)),
+      game_(replay(record_, record_.segments.size())) {
   if (record_.job.search_version != kSearchVersion) {
     throw Error(
         "the job needs search version {} and this program has {}; use the server's version "
@@ -66,6 +68,11 @@ void LiveGame::select(std::vector<Evaluator::Request>& requests) {
     play(search_->result());
     search_.reset();
   }
+}
+
+std::optional<Segment> LiveGame::seal() {
+  if (!std::exchange(segment_open_, false)) return std::nullopt;
+  return record_.segments.back();
 }
 
 void LiveGame::play(const SearchResult& result) {

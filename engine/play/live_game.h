@@ -20,7 +20,7 @@ struct Players {
 // A job being played. Like a Search, it never waits.
 class LiveGame {
  public:
-  // Throws an Error if the record does not replay, or these players cannot continue it.
+  // Throws an Error if the record's moves are illegal, or these players cannot continue it.
   LiveGame(GameRecord record, Players players);
 
   // Plays every move whose search is done, and appends the positions that it then waits for, all
@@ -30,8 +30,9 @@ class LiveGame {
   const Evaluator& evaluator() const { return *players_.evaluators[index(game_.to_move())]; }
 
   const GameRecord& record() const { return record_; }
-  // The next move starts a new segment, so that the record as it is now stays a prefix.
-  void seal() { segment_open_ = false; }
+  // The moves since the last call, if any. The next move starts a new segment, so that the record
+  // as it is now stays a prefix.
+  std::optional<Segment> seal();
 
  private:
   void play(const SearchResult& result);

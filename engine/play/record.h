@@ -87,6 +87,12 @@ struct GameRecord {
   bool operator==(const GameRecord&) const = default;
 };
 
+// The next segment of a game in play.
+struct NewMoves {
+  JobId id;
+  Segment segment;
+};
+
 std::string serialize_record(const GameRecord& record);
 // What a segment adds to a record's bytes.
 std::string serialize_segment(const Segment& segment);

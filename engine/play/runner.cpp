@@ -10,15 +10,14 @@ struct Batch {
   std::vector<Evaluator::Request> requests;
   // Each game with its number of requests. The pointers keep dropped games alive meanwhile.
   std::vector<std::pair<std::shared_ptr<LiveGame>, std::size_t>> games;
+  double moves = 0;
 };
 
 }  // namespace
 
 GameRunner::GameRunner(Options options) : options_(std::move(options)) {
-  RENGO_CHECK(options_.threads > 0 && options_.games > 0);
-  const int threads = std::min(options_.threads, options_.games);
-  for (int i = 0; i < threads; ++i)
-    workers_.emplace_back().capacity = (options_.games + i) / threads;
+  RENGO_CHECK(options_.threads > 0 && options_.games_per_thread > 0);
+  workers_.resize(options_.threads);
   for (Worker& worker : workers_) {
     worker.thread = std::jthread([this, &worker] {
       try {
@@ -31,38 +30,44 @@ GameRunner::GameRunner(Options options) : options_(std::move(options)) {
 }
 
 void GameRunner::add(GameRecord record, Players players) {
-  const bool is_match = record.job.kind == GameKind::match;
   auto game = std::make_shared<LiveGame>(std::move(record), std::move(players));
   const std::lock_guard lock(mutex_);
-  const auto place = std::find_if(waiting_.begin(), waiting_.end(), [&](const GamePointer& other) {
-    return is_match && other->record().job.kind != GameKind::match;
-  });
-  waiting_.insert(place, std::move(game));
-  wake_.notify_one();
+  int games = 1;
+  for (const Worker& worker : workers_) games += worker.load;
+  const int in_use = std::min(std::max(games / options_.games_per_thread, 2), options_.threads);
+  Worker& idlest =
+      *std::min_element(workers_.begin(), std::next(workers_.begin(), in_use),
+                        [](const Worker& a, const Worker& b) { return a.load < b.load; });
+  idlest.arrivals.push_back(std::move(game));
+  if (idlest.load++ == 0) wake_.notify_all();
 }
 
 void GameRunner::drop(const JobId& id) {
-  const auto matches = [&](const GamePointer& game) { return game->record().job.id == id; };
+  drop_if([&](const GamePointer& game) { return game->record().job.id == id; });
+}
+
+void GameRunner::drop_all() {
+  drop_if([](const GamePointer& /*game*/) { return true; });
+}
+
+void GameRunner::drop_if(const std::function<bool(const GamePointer&)>& is_dropped) {
   const std::lock_guard lock(mutex_);
-  std::erase_if(waiting_, matches);
   for (Worker& worker : workers_) {
     const std::lock_guard games_lock(worker.mutex);
-    std::erase_if(worker.games, matches);
+    worker.load -= static_cast<int>(std::erase_if(worker.games, is_dropped) +
+                                    std::erase_if(worker.arrivals, is_dropped));
   }
 }
 
-std::vector<GameRecord> GameRunner::snapshot() {
-  std::vector<GameRecord> records;
-  const std::lock_guard lock(mutex_);
+std::vector<NewMoves> GameRunner::take_new_moves() {
+  std::vector<NewMoves> news;
   for (Worker& worker : workers_) {
-    const std::lock_guard games_lock(worker.mutex);
+    const std::lock_guard lock(worker.mutex);
     for (const GamePointer& game : worker.games) {
-      game->seal();
-      records.push_back(game->record());
+      if (auto segment = game->seal()) news.push_back({game->record().job.id, std::move(*segment)});
     }
   }
-  for (const GamePointer& game : waiting_) records.push_back(game->record());
-  return records;
+  return news;
 }
 
 void GameRunner::stop() {
@@ -79,21 +84,14 @@ void GameRunner::stop() {
 // Waits until the worker has a game, and returns false when it is to stop.
 bool GameRunner::refill(Worker& worker) {
   std::unique_lock lock(mutex_);
-  // Only this thread, and others that hold mutex_, change worker.games.
-  wake_.wait(lock, [&] { return stopping_ || !worker.games.empty() || !waiting_.empty(); });
-  // A few games a step, so that a burst of jobs spreads over the threads.
-  const std::size_t limit =
-      std::min(worker.capacity, worker.games.size() + 1 + worker.capacity / 16);
-  while (!waiting_.empty() && worker.games.size() < limit) {
-    const std::lock_guard games_lock(worker.mutex);
-    worker.games.push_back(std::move(waiting_.front()));
-    waiting_.pop_front();
-  }
-  if (!waiting_.empty()) wake_.notify_one();
+  wake_.wait(lock, [&] { return stopping_ || worker.load > 0; });
+  const std::lock_guard games_lock(worker.mutex);
+  std::ranges::move(worker.arrivals, std::back_inserter(worker.games));
+  worker.arrivals.clear();
   return !stopping_;
 }
 
-void GameRunner::step(Worker& worker) const {
+void GameRunner::step(Worker& worker) {
   std::map<std::pair<const Evaluator*, int>, Batch> batches;
   {
     const std::lock_guard lock(worker.mutex);
@@ -102,13 +100,15 @@ void GameRunner::step(Worker& worker) const {
       requests.clear();
       game->select(requests);
       if (requests.empty()) {
-        // Under the lock, so that a snapshot never misses a game that is not yet reported.
+        --worker.load;
+        // Under the lock, so that take_new_moves() never misses a game that is not yet reported.
         options_.on_finished(game->record());
         continue;
       }
       Batch& batch = batches[{&game->evaluator(), game->record().job.rules.size}];
       batch.requests.insert(batch.requests.end(), requests.begin(), requests.end());
       batch.games.emplace_back(game, requests.size());
+      batch.moves += static_cast<double>(requests.size()) / (game->record().job.search.visits + 1);
     }
     std::erase_if(worker.games,
                   [](const GamePointer& game) { return game->record().result.has_value(); });
@@ -122,6 +122,7 @@ void GameRunner::step(Worker& worker) const {
       game->apply(rest.first(count));
       rest = rest.subspan(count);
     }
+    moves_searched_ += batch.moves;
   }
 }
 

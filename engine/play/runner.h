@@ -1,7 +1,7 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
-#include <deque>
 #include <functional>
 #include <list>
 #include <memory>
@@ -20,10 +20,11 @@ class GameRunner {
  public:
   struct Options {
     int threads = 1;
-    int games = 1;  // in play at once; the rest wait, matches ahead of self-play
+    // Beyond two, a thread is put to use only once each can have this many games.
+    int games_per_thread = 1;
     // Both are called on a runner's thread, and must not call the runner.
     std::function<void(GameRecord)> on_finished;
-    // A device failed. That thread stops, and its games stay as they were, for snapshot().
+    // A device failed. That thread stops, and its games stay as they were, for take_new_moves().
     std::function<void(std::string)> on_error;
   };
 
@@ -34,10 +35,13 @@ class GameRunner {
   void add(GameRecord record, Players players);
   // Forgets a game, unless it has finished already.
   void drop(const JobId& id);
-  // Every unfinished game as it stands, without waiting for a batch. Each is a prefix of whatever
-  // its game becomes.
-  std::vector<GameRecord> snapshot();
-  // Stops mid-move, once the batches under way are done. snapshot() still works.
+  void drop_all();
+  // What the unfinished games have gained since they were added or last asked, without waiting for
+  // a batch.
+  std::vector<NewMoves> take_new_moves();
+  // The work done so far, with each position as its share of a move's visits.
+  double moves_searched() const { return moves_searched_; }
+  // Stops mid-move, once the batches under way are done. take_new_moves() still works.
   void stop();
 
  private:
@@ -46,16 +50,18 @@ class GameRunner {
   struct Worker {
     std::mutex mutex;  // guards the games and their records; free while a batch is evaluated
     std::vector<GamePointer> games;
-    std::size_t capacity = 0;
+    std::vector<GamePointer> arrivals;  // guarded by the runner's mutex, so add() never waits
+    std::atomic<int> load = 0;          // games and arrivals
     std::jthread thread;
   };
 
+  void drop_if(const std::function<bool(const GamePointer&)>& is_dropped);
   bool refill(Worker& worker);
-  void step(Worker& worker) const;
+  void step(Worker& worker);
 
   Options options_;
-  std::mutex mutex_;  // guards the next two, and is taken before a worker's
-  std::deque<GamePointer> waiting_;
+  std::atomic<double> moves_searched_ = 0;
+  std::mutex mutex_;  // taken before a worker's
   bool stopping_ = false;
   std::condition_variable wake_;
   std::list<Worker> workers_;

@@ -65,8 +65,8 @@ LocalWorkers::LocalWorkers(const LocalSettings& settings, const RunDirectory& di
     add(fmt::format("local client {}", number),
         {sibling("rengo-client", "pass --local-clients 0"), "--server", url, "--state-dir",
          std::filesystem::absolute(directory.client_state(number)), "--set",
-         fmt::format("client.backend={} client.threads={}", settings.backend,
-                     threads(settings.client_threads, share))},
+         fmt::format("client.backend={} client.threads={} client.spread_seconds=0",
+                     settings.backend, threads(settings.client_threads, share))},
         settings.client_settings);
     workers_.back().is_client = true;
   }

@@ -1,7 +1,7 @@
 #include <filesystem>
 
-#include "client/settings.h"
-#include "client/state/outbox.h"
+#include "client/state/checkpoint_format.h"
+#include "client/state/run_folder.h"
 #include "client/state_folder.h"
 #include "tests/support/errors.h"
 #include "tests/support/records.h"
@@ -19,40 +19,41 @@ protocol::FinishedGame game_of(std::uint64_t seed, int moves = 1000) {
   return {record.job.id, {serialize_record(record)}};
 }
 
-struct OutboxTest : ::testing::Test {
-  fs::path file_of(const JobId& id) const { return outbox.folder() / (id.hex() + ".game"); }
+struct RunFolderTest : ::testing::Test {
+  fs::path file_of(const JobId& id) const { return folder.outbox() / (id.hex() + ".game"); }
   std::string aside(const JobId& id, const std::string& suffix) const {
-    return read_file(outbox.aside_folder() / (id.hex() + suffix), kMiB);
+    return read_file(folder.aside_folder() / (id.hex() + suffix), kMiB);
   }
+  void save(const protocol::FinishedGame& game) const { folder.perform(action::SaveGames{{game}}); }
 
   testing::ScratchFolder scratch;
   RunId run = RunId::random();
-  Outbox outbox{scratch.path(), run};
+  RunFolder folder{real_disk(), scratch.path(), run};
 };
 
-TEST_F(OutboxTest, KeepsGamesForTheirOwnRunUntilRemoved) {
-  EXPECT_THAT(outbox.load(), IsEmpty());
-  outbox.save(game_of(1));
-  outbox.save(game_of(2));
-  outbox.remove(game_of(1).id);
-  outbox.remove(game_of(3).id);
-  const auto games = Outbox(scratch.path(), run).load();
+TEST_F(RunFolderTest, KeepsGamesForTheirOwnRunUntilRemoved) {
+  EXPECT_THAT(folder.open().outbox, IsEmpty());
+  save(game_of(1));
+  save(game_of(2));
+  folder.perform(action::RemoveGame{game_of(1).id});
+  folder.perform(action::RemoveGame{game_of(3).id});
+  const auto games = RunFolder(real_disk(), scratch.path(), run).open().outbox;
   ASSERT_EQ(games.size(), 1);
   EXPECT_EQ(games[0].id, game_of(2).id);
   EXPECT_EQ(games[0].record, game_of(2).record);
-  EXPECT_THAT(Outbox(scratch.path(), RunId::random()).load(), IsEmpty());
+  EXPECT_THAT(RunFolder(real_disk(), scratch.path(), RunId::random()).open().outbox, IsEmpty());
 }
 
-TEST_F(OutboxTest, DamagedFilesAreSetAsideAndBlockNothing) {
+TEST_F(RunFolderTest, DamagedFilesAreSetAsideAndBlockNothing) {
   auto flipped = game_of(1);
   flipped.record.bytes[flipped.record.bytes.size() / 2] ^= 1;
   const auto unfinished = game_of(2, 3);
   const protocol::FinishedGame empty{game_of(3).id};
   const protocol::FinishedGame misnamed{game_of(4).id, game_of(5).record};
-  for (const auto& game : {flipped, unfinished, empty, misnamed, game_of(6)}) outbox.save(game);
-  write_file_durably(outbox.folder() / "notes.txt", "mine");
+  for (const auto& game : {flipped, unfinished, empty, misnamed, game_of(6)}) save(game);
+  write_file_durably(folder.outbox() / "notes.txt", "mine");
 
-  const auto games = outbox.load();
+  const auto games = folder.open().outbox;
   ASSERT_EQ(games.size(), 1);
   EXPECT_EQ(games[0].id, game_of(6).id);
   for (const auto& game : {flipped, unfinished, empty, misnamed}) {
@@ -60,23 +61,78 @@ TEST_F(OutboxTest, DamagedFilesAreSetAsideAndBlockNothing) {
     EXPECT_EQ(aside(game.id, ".game"), game.record.bytes);
   }
   EXPECT_THAT(aside(flipped.id, ".reason.txt"), HasSubstr("checksum"));
-  EXPECT_TRUE(fs::exists(outbox.folder() / "notes.txt"));
+  EXPECT_TRUE(fs::exists(folder.outbox() / "notes.txt"));
 }
 
-TEST_F(OutboxTest, ARefusedGameIsKeptWithItsReason) {
+TEST_F(RunFolderTest, ARefusedGameIsKeptWithItsReason) {
   const auto game = game_of(1);
-  outbox.save(game);
-  outbox.set_aside(game, "an illegal move");
-  EXPECT_THAT(outbox.load(), IsEmpty());
+  save(game);
+  folder.perform(action::SetGameAside{game, "an illegal move"});
+  EXPECT_THAT(folder.open().outbox, IsEmpty());
   EXPECT_EQ(aside(game.id, ".game"), game.record.bytes);
   EXPECT_EQ(aside(game.id, ".reason.txt"), "an illegal move\n");
 }
 
-TEST_F(OutboxTest, AGameThatCannotBeSetAsideStays) {
-  outbox.save(game_of(1));
-  write_file_durably(outbox.aside_folder(), "a file in the folder's place");
-  outbox.set_aside(game_of(1), "an illegal move");
-  EXPECT_EQ(outbox.load().size(), 1);
+TEST_F(RunFolderTest, AGameThatCannotBeSetAsideStays) {
+  save(game_of(1));
+  write_file_durably(folder.aside_folder(), "a file in the folder's place");
+  folder.perform(action::SetGameAside{game_of(1), "an illegal move"});
+  EXPECT_EQ(folder.open().outbox.size(), 1);
+}
+
+// Two games begin; then one grows, and the other goes.
+std::vector<action::SaveCheckpoint> two_checkpoints() {
+  const auto [id, start] = game_of(1, 3);
+  const std::string next = serialize_record(testing::extended(parse_record(start.bytes), {}, 2, 2));
+  const auto other = game_of(2, 4);
+  return {{{WorkerId::random()}, {{id, 0, 10, start.bytes}, {other.id, 0, 0, other.record.bytes}}},
+          {{}, {{id, start.bytes.size(), 20, next.substr(start.bytes.size())}, {other.id}}}};
+}
+
+TEST_F(RunFolderTest, ACheckpointIsTheSumOfItsChanges) {
+  const auto saves = two_checkpoints();
+  EXPECT_TRUE(std::holds_alternative<event::CheckpointFailed>(*folder.perform(saves[1])));
+  for (const auto& next : saves) folder.perform(next);
+  const Checkpoint found = folder.open().checkpoint;
+  EXPECT_EQ(found.workers, saves[0].workers);
+  ASSERT_EQ(found.games.size(), 1);
+  EXPECT_EQ(parse_record(found.games.begin()->second.record).move_count(), 5);
+  EXPECT_EQ(found.games.begin()->second.stored, 20);
+}
+
+TEST(Checkpoint, AnyCutGivesAnEarlierStateAndAnyFlippedBitIsNoticed) {
+  const auto saves = two_checkpoints();
+  const std::string first = serialize_checkpoint(saves[0]);
+  const std::string whole = first + serialize_checkpoint(saves[1]);
+  const JobId id = saves[0].changes[0].id;
+  const std::string latest = parse_checkpoint(whole).checkpoint.games.at(id).record;
+  for (std::size_t i = 0; i < whole.size(); ++i) {
+    std::string flipped = whole;
+    flipped[i] ^= static_cast<char>(1 << i % 8);
+    const ParsedCheckpoint damaged = parse_checkpoint(flipped);
+    EXPECT_TRUE(damaged.damage) << i;
+    if (i < first.size()) continue;
+    const ParsedCheckpoint cut = parse_checkpoint(whole.substr(0, i));
+    EXPECT_FALSE(cut.damage) << i;
+    EXPECT_TRUE(latest.starts_with(cut.checkpoint.games.at(id).record));
+    EXPECT_TRUE(latest.starts_with(damaged.checkpoint.games.at(id).record));
+  }
+}
+
+TEST_F(RunFolderTest, ADamagedOrNewerCheckpointIsSetAsideAndBlocksNothing) {
+  const std::string whole = serialize_checkpoint(two_checkpoints()[0]);
+  std::string newer = whole;
+  newer[8] = 2;
+  save(game_of(6));
+  for (const auto& [bytes, games] :
+       {std::pair{whole + std::string(99, '\0'), 2}, {newer, 0}, {"", 0}}) {
+    write_file_durably(folder.checkpoint_file(), bytes);
+    const event::StateOpened opened = folder.open();
+    EXPECT_EQ(opened.checkpoint.games.size(), games);
+    EXPECT_EQ(opened.outbox.size(), 1);
+    EXPECT_FALSE(fs::exists(folder.checkpoint_file()));
+  }
+  EXPECT_EQ(real_disk().list(folder.aside_folder()).size(), 6);
 }
 
 TEST(StateFolder, IsLockedWhileItLivesWhateverItsName) {
@@ -94,21 +150,6 @@ TEST(StateFolder, TakesOverALockThatCameWithAMachineImage) {
   const testing::ScratchFolder scratch;
   write_file_durably(scratch.path() / "client.lock", "1\nrengo-client\nanother-host\n\n\n");
   EXPECT_NO_THROW(StateFolder{scratch.path()});
-}
-
-TEST(ClientSettings, GamesAtOnceSuitTheDevice) {
-  const DeviceInfo cpu{.batch_size = 8};
-  const DeviceInfo gpu{.is_gpu = true, .batch_size = 256};
-  ClientSettings settings{.device = {.threads = 2}};
-  EXPECT_EQ(settings.games_for(cpu), 32);
-  EXPECT_EQ(settings.games_for(gpu), 512);
-  settings.device.threads = 1024;
-  EXPECT_EQ(settings.games_for(gpu), 4096);
-  settings.games = 5;
-  EXPECT_EQ(settings.games_for(gpu), 5);
-  settings.max_games = 3;
-  EXPECT_EQ(settings.games_for(gpu), 3);
-  EXPECT_GE(ClientSettings{}.threads_for(gpu), 2);
 }
 
 }  // namespace

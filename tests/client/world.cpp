@@ -4,116 +4,41 @@
 
 #include <algorithm>
 
+#include "client/state/checkpoint_format.h"
 #include "tests/support/boards.h"
-#include "tests/support/records.h"
 
 namespace rengo::testing {
 
 namespace action = client::action;
 namespace event = client::event;
+using client::Checkpoint;
 using client::Event;
 using client::Failure;
-using protocol::Standing;
-using protocol::Verdict;
-
-protocol::HeldReply FakeServer::review(const protocol::HeldJob& held, const WorkerId& worker) {
-  const auto found = open.find(held.id);
-  if (found == open.end()) return {held.id, Standing::released};
-  Job& job = found->second;
-  if (job.holder != worker || job.epoch != held.epoch) return {held.id, Standing::released};
-  bool agrees = true;
-  if (held.progress) {
-    const std::string base = job.record.substr(0, held.progress->base_size);
-    const std::string whole = base + held.progress->segments.bytes;
-    agrees = sha256(base) == held.progress->base_sha256 &&
-             (whole.starts_with(job.record) || job.record.starts_with(whole));
-    if (agrees && whole.size() > job.record.size()) job.record = whole;
-    replay(parse_record(job.record));
-  }
-  if (held.hand_back) {
-    job.holder.reset();
-    return {held.id, Standing::released};
-  }
-  if (agrees) return {held.id, Standing::kept};
-  ++conflicts;
-  return {held.id, Standing::conflict, Binary{job.record}};
-}
-
-protocol::LeaseReply FakeServer::lease(const protocol::LeaseRequest& request) {
-  const WorkerId& worker = request.sender.worker;
-  protocol::LeaseReply reply{.networks = networks,
-                             .best = best,
-                             .lease_seconds = lease_seconds,
-                             .retry_seconds = 10,
-                             .run_finished = run_finished};
-  EXPECT_NE(request.sequence, sequences[worker]);
-  if (request.sequence < sequences[worker]) return reply;  // nobody waits for it any more
-  sequences[worker] = request.sequence;
-  std::set<JobId> kept;
-  for (const protocol::HeldJob& held : request.held) {
-    reply.held.push_back(review(held, worker));
-    if (reply.held.back().standing != Standing::released) kept.insert(held.id);
-  }
-  const auto has_room = [&] {
-    return has_jobs && !run_finished && std::ssize(reply.jobs) < request.wanted;
-  };
-  const auto give = [&](const JobId& id, Job& job) {
-    job.holder = worker;
-    reply.jobs.push_back({id, ++job.epoch, Binary{job.record}});
-  };
-  for (auto& [id, job] : open) {
-    if (job.holder == worker && !kept.contains(id)) job.holder.reset();
-    if (!job.holder && has_room()) give(id, job);
-  }
-  while (has_room()) {
-    const GameJob job = sample_job(5, ++issued, best.sha256);
-    give(job.id, open[job.id] = {serialize_record({job})});
-  }
-  return reply;
-}
-
-protocol::UploadReply FakeServer::upload(const protocol::Upload& upload) {
-  protocol::UploadReply reply;
-  for (const auto& [id, record] : upload.games) {
-    EXPECT_TRUE(replay(parse_record(record.bytes)).result());
-    if (refuses_games) {
-      reply.receipts.push_back({id, Verdict::refused, "an illegal move"});
-      continue;
-    }
-    open.erase(id);
-    const bool is_first = games.emplace(id, record.bytes).first->second == record.bytes;
-    reply.receipts.push_back({id, is_first ? Verdict::stored : Verdict::superseded});
-  }
-  return reply;
-}
-
-void FakeServer::promote() {
-  const std::string number = std::to_string(networks.size());
-  best = networks.emplace_back(protocol::NetworkInfo{number + "-next", sha256(number), 1});
-}
-
-void FakeServer::expire() {
-  for (auto& [id, job] : open) job.holder.reset();
-}
-
-int FakeServer::leased() const {
-  return static_cast<int>(std::count_if(
-      open.begin(), open.end(), [](const auto& job) { return job.second.holder.has_value(); }));
-}
 
 void World::start(int games, std::int64_t max_games) {
+  options.max_games = max_games;
+  start_on({{"the device", games, games}});
+}
+
+void World::start_on(const std::vector<client::DeviceOffer>& offers) {
   const std::string name = std::to_string(random_.next());
-  options_ = {WorkerId::from_bytes(sha256(name).bytes().substr(0, 16)), games, max_games,
-              random_.next()};
-  client_.emplace(options_);
+  options.worker = WorkerId::from_bytes(sha256(name).bytes().substr(0, 16));
+  options.seed = random_.next();
+  client_.emplace(options, now);
   agenda_.clear();
   playing.clear();
-  order_.clear();
   loaded.clear();
   exit_status.reset();
-  stopped_ = false;
+  searched_.moves.assign(offers.size(), 0);
+  if (!options.upload_only) send(event::DevicesOpened{offers});
   later({}, [this] { tick(); });
   later(move_time, [this] { play_moves(); });
+}
+
+void World::start_slow_games(int games) {
+  move_time = std::chrono::seconds{10};
+  start(games);
+  run_for(std::chrono::seconds{12});
 }
 
 void World::send(const Event& event) {
@@ -167,28 +92,37 @@ void World::call(const Answer& answer, const std::function<Event(Failure)>& fail
 
 void World::tick() {
   later(Duration(100), [this] { tick(); });
-  send(event::Tick{});
+  options.upload_only ? send(event::Tick{}) : send(searched_);
+}
+
+int World::games_on(int device) const {
+  return static_cast<int>(std::ranges::count_if(
+      playing, [&](const auto& game) { return seats_.at(game.first).device == device; }));
+}
+
+Checkpoint World::checkpoint() const {
+  if (checkpoint_file.empty()) return {};
+  client::ParsedCheckpoint parsed = client::parse_checkpoint(checkpoint_file);
+  EXPECT_EQ(parsed.damage, std::nullopt);
+  return std::move(parsed.checkpoint);
 }
 
 void World::play_moves() {
-  if (stopped_) return;
   later(move_time, [this] { play_moves(); });
-  std::erase_if(order_, [&](const JobId& id) { return !playing.contains(id); });
-  if (std::ssize(order_) < options_.games) ++starved_moves;
-  for (int i = 0; i < std::min<int>(options_.games, std::ssize(order_)); ++i) {
-    GameRecord& game = playing.at(order_[i]);
-    Game& board = boards_.at(order_[i]);
-    const Vertex vertex = random_move(board, random_);
-    board.play(vertex);
-    game.segments.push_back({{options_.worker, game.job.networks, "cpu", "fp32"},
-                             {{.vertex = vertex,
-                               .policy = {{vertex, Share::from(1)}},
-                               .children = {{vertex, 1, {}}}}}});
-    game.result = board.result();
-    if (!game.result) continue;
-    post(event::GameFinished{game});
-    playing.erase(order_[i]);
+  for (auto& [id, game] : playing) {
+    Seat& seat = seats_.at(id);
+    if (seat.device == hung_device) continue;
+    ++searched_.moves[seat.device];
+    const Vertex vertex = random_move(seat.board, random_);
+    seat.board.play(vertex);
+    if (!std::exchange(seat.has_new_moves, true))
+      game.segments.push_back({{options.worker, seat.networks, "cpu", "fp32"}, {}});
+    game.segments.back().moves.push_back(
+        {.vertex = vertex, .policy = {{vertex, Share::from(1)}}, .children = {{vertex, 1, {}}}});
+    game.result = seat.board.result();
+    if (game.result) post(event::GameFinished{game});
   }
+  std::erase_if(playing, [](const auto& item) { return item.second.result.has_value(); });
 }
 
 void World::perform(const action::FindRun& /*find*/) {
@@ -223,6 +157,7 @@ void World::perform(const action::LoadNetwork& load) {
   const Sha256 hash = load.network.sha256;
   EXPECT_FALSE(loaded.contains(hash));
   ++loads;
+  if (downloads_stall) return;
   call(
       [=, this]() -> Event {
         if (wrong_hashes) return event::DownloadFailed{hash, {"wrong hash"}, true};
@@ -237,38 +172,50 @@ void World::perform(const action::LoadNetwork& load) {
 
 void World::perform(const action::UnloadNetwork& unload) {
   EXPECT_EQ(loaded.erase(unload.network), 1);
-  for (const auto& [id, game] : playing) EXPECT_NE(game.job.networks[0], unload.network);
+  for (const auto& [id, game] : playing) EXPECT_NE(seats_.at(id).networks[0], unload.network);
 }
 
 void World::perform(const action::StartGame& start) {
-  const GameJob& job = start.record.job;
-  EXPECT_TRUE(loaded.contains(job.networks[0]));
-  EXPECT_TRUE(playing.emplace(job.id, start.record).second) << "a game was started twice";
-  boards_.insert_or_assign(job.id, replay(start.record));
-  std::erase(order_, job.id);
-  order_.push_back(job.id);
+  const JobId& id = start.record.job.id;
+  EXPECT_TRUE(loaded.contains(start.networks[0]) && loaded.contains(start.networks[1]));
+  EXPECT_TRUE(playing.emplace(id, start.record).second) << "a game was started twice";
+  seats_.insert_or_assign(id, Seat{replay(start.record), start.device, start.networks});
 }
 
 void World::perform(const action::DropGame& drop) {
-  playing.erase(drop.id);
+  if (seats_.at(drop.id).device == drop.device) playing.erase(drop.id);
+}
+
+void World::perform(const action::DropAllGames& drop) {
+  std::erase_if(playing,
+                [&](const auto& game) { return seats_.at(game.first).device == drop.device; });
 }
 
 void World::perform(const action::TakeSnapshot& /*take*/) {
-  ++snapshots;
   event::Snapshot snapshot;
-  for (const auto& [id, game] : playing) snapshot.games.push_back(game);
+  for (const auto& [id, game] : playing) {
+    if (std::exchange(seats_.at(id).has_new_moves, false))
+      snapshot.games.push_back({id, game.segments.back()});
+  }
   post(std::move(snapshot));
 }
 
-void World::perform(const action::StopPlaying& /*stop*/) {
-  stopped_ = true;
-  perform(action::TakeSnapshot{});
+void World::perform(const action::OpenState& /*open*/) {
+  event::StateOpened opened{.checkpoint = checkpoint()};
+  for (const auto& [id, bytes] : outbox) opened.outbox.push_back({id, {bytes}});
+  post(std::move(opened));
 }
 
-void World::perform(const action::OpenOutbox& /*open*/) {
-  event::OutboxOpened opened;
-  for (const auto& [id, bytes] : outbox) opened.games.push_back({id, {bytes}});
-  post(std::move(opened));
+void World::perform(const action::SaveCheckpoint& save) {
+  const std::string bytes = client::serialize_checkpoint(save);
+  const bool appends = save.workers.empty();
+  if (disk_full) {
+    if (appends) checkpoint_file += bytes.substr(0, bytes.size() / 2);
+    return post(event::CheckpointFailed{"no room"});
+  }
+  checkpoint_file = appends ? checkpoint_file + bytes : bytes;
+  checkpoint_bytes_written += bytes.size();
+  post(event::CheckpointSaved{});
 }
 
 void World::perform(const action::SaveGames& save) {

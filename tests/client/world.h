@@ -8,42 +8,11 @@
 #include <vector>
 
 #include "client/logic/client.h"
+#include "tests/client/fake_server.h"
 
 namespace rengo::testing {
 
-// The server's side of the protocol, for 5x5 games, in memory.
-struct FakeServer {
-  struct Job {
-    std::string record;
-    int epoch = 0;
-    std::optional<WorkerId> holder;
-  };
-
-  protocol::LeaseReply lease(const protocol::LeaseRequest& request);
-  protocol::UploadReply upload(const protocol::Upload& upload);
-  void promote();
-  // As when every lease runs out.
-  void expire();
-  int leased() const;
-
-  protocol::NetworkInfo best{"0-first", sha256("0"), 1};
-  std::vector<protocol::NetworkInfo> networks{best};
-  double lease_seconds = 120;
-  bool has_jobs = true;
-  bool run_finished = false;
-  bool refuses_games = false;
-
-  std::map<JobId, Job> open;
-  std::map<JobId, std::string> games;
-  std::map<WorkerId, std::int64_t> sequences;
-  int issued = 0;
-  int conflicts = 0;
-
- private:
-  protocol::HeldReply review(const protocol::HeldJob& held, const WorkerId& worker);
-};
-
-// A client's surroundings on a fake clock: a server, a link, a device and a disk. Any action that
+// A client's surroundings on a fake clock: a server, a link, devices and a disk. Any action that
 // makes no sense in them fails the test.
 class World {
  public:
@@ -51,6 +20,9 @@ class World {
 
   // A new process on the same disk. Whatever the last one had under way is gone.
   void start(int games, std::int64_t max_games = 0);
+  void start_on(const std::vector<client::DeviceOffer>& offers);
+  // No game ends in the time of a test.
+  void start_slow_games(int games);
   void send(const client::Event& event);
   void run_for(Duration span);
   // The exit status, or -1 if it outlasts `limit`.
@@ -58,7 +30,10 @@ class World {
 
   client::Tally tally() const { return client_->tally(); }
   int times_said(std::string_view part) const;
+  int games_on(int device) const;
+  client::Checkpoint checkpoint() const;
 
+  client::ClientOptions options{.reserve = Duration{}};  // for the next start
   FakeServer server;
   std::optional<client::Failure> failure;  // of every call
   bool hangs = false;                      // every call takes until its deadline
@@ -66,7 +41,9 @@ class World {
   bool receipts_are_empty = false;
   std::size_t max_upload_games = protocol::kMaxGamesPerUpload;  // a proxy's limit
   bool wrong_hashes = false;
+  bool downloads_stall = false;
   bool disk_full = false;
+  int hung_device = -1;
   double loss = 0;  // the chance for each request, and again for each reply
   Duration latency{20};
   Duration move_time{100};
@@ -75,17 +52,23 @@ class World {
   std::optional<int> exit_status;
   std::map<JobId, GameRecord> playing;
   std::set<Sha256> loaded;
+  std::string checkpoint_file;
+  std::size_t checkpoint_bytes_written = 0;
   std::map<JobId, std::string> outbox;
   std::map<JobId, std::string> set_aside;  // the reasons
   std::set<JobId> saved;                   // ever
   std::vector<protocol::LeaseRequest> requests;
   int calls = 0;
   int loads = 0;
-  int snapshots = 0;
-  int starved_moves = 0;  // rounds of moves with fewer games than the client could play
 
  private:
   using Answer = std::function<client::Event()>;
+  struct Seat {
+    Game board;
+    int device = 0;
+    std::array<Sha256, 2> networks;
+    bool has_new_moves = false;
+  };
 
   void later(Duration delay, std::function<void()> task);
   void post(client::Event event);
@@ -101,8 +84,10 @@ class World {
   void perform(const client::action::StartGame& start);
   void perform(const client::action::DropGame& drop);
   void perform(const client::action::TakeSnapshot& take);
-  void perform(const client::action::StopPlaying& stop);
-  void perform(const client::action::OpenOutbox& open);
+  void perform(const client::action::DropAllGames& drop);
+  void perform(const client::action::StopLoading& /*stop*/) {}
+  void perform(const client::action::OpenState& open);
+  void perform(const client::action::SaveCheckpoint& save);
   void perform(const client::action::SaveGames& save);
   void perform(const client::action::RemoveGame& remove);
   void perform(const client::action::SetGameAside& aside);
@@ -111,11 +96,9 @@ class World {
 
   Random random_;
   std::optional<client::Client> client_;
-  client::ClientOptions options_;
+  client::event::Searched searched_;
   std::multimap<SteadyTime, std::function<void()>> agenda_;
-  std::map<JobId, Game> boards_;
-  std::vector<JobId> order_;  // of the games' starts
-  bool stopped_ = false;
+  std::map<JobId, Seat> seats_;
   std::vector<std::string> said_;
 };
 

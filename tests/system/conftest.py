@@ -1,9 +1,7 @@
 """Fixtures for the tests that run whole programs."""
 
-import threading
-
 import pytest
-from fleet import Relay, Server
+from fleet import Relay, Server, serving
 from programs import Programs
 
 
@@ -27,7 +25,5 @@ def server(rengo):
 
 @pytest.fixture
 def relay(server):
-    with Relay(server.url) as running:
-        threading.Thread(target=running.serve_forever, daemon=True).start()
+    with serving(Relay(server.url)) as running:
         yield running
-        running.shutdown()

@@ -1,6 +1,10 @@
 """A real server, its clients' command lines and files, and a relay to put between them."""
 
+import base64
+import contextlib
 import http.server
+import json
+import threading
 import urllib.request
 
 from programs import free_port
@@ -47,6 +51,8 @@ def client(url, state="state", *flags):
         2,
         "--nice",
         0,
+        "--set",
+        "client.spread_seconds=0",
         *flags,
     )
 
@@ -91,3 +97,21 @@ class Relay(http.server.ThreadingHTTPServer):
         self.requests = []
         self.redirect = lambda path: path
         self.alter = lambda path, body: body
+
+    def bodies(self, route):
+        return [json.loads(body) for path, body in self.requests if path.endswith(route)]
+
+    def uploads(self):
+        """Every game record that was uploaded, each once."""
+        games = [game for body in self.bodies("/games") for game in body["games"]]
+        return {base64.b64decode(game["record"]) for game in games}
+
+
+@contextlib.contextmanager
+def serving(http_server):
+    with http_server:
+        threading.Thread(target=http_server.serve_forever, daemon=True).start()
+        try:
+            yield http_server
+        finally:
+            http_server.shutdown()

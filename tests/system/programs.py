@@ -7,6 +7,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -47,17 +48,24 @@ def assert_no_sanitizer_report(text):
 
 
 class Background:
-    def __init__(self, command, log_path, **options):
+    def __init__(self, command, log_path, piped=False, **options):
+        """With `piped`, a limit on the size of the program's files leaves its log alone."""
         self.log_path = log_path
         with log_path.open("wb") as log:
             self.process = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=subprocess.PIPE if piped else log,
+                stderr=subprocess.STDOUT,
                 start_new_session=True,
                 **options,
             )
+        self.copier = threading.Thread(target=self.copy_log if piped else None, daemon=True)
+        self.copier.start()
+
+    def copy_log(self):
+        with self.process.stdout as pipe, self.log_path.open("ab", buffering=0) as log:
+            log.writelines(pipe)
 
     def log(self):
         return self.log_path.read_text(errors="replace")
@@ -72,7 +80,9 @@ class Background:
         wait_until(seen, repr(text))
 
     def wait(self, timeout=300):
-        return self.process.wait(timeout)
+        status = self.process.wait(timeout)
+        self.copier.join()
+        return status
 
     def stop(self, number=signal.SIGTERM):
         self.process.send_signal(number)
@@ -116,13 +126,14 @@ class Programs:
     def json(self, program, *arguments, **options):
         return json.loads(self.run(program, *arguments, "--json", **options).stdout)
 
-    def start(self, program, *arguments, env=None):
+    def start(self, program, *arguments, env=None, piped=False):
         """Starts rengo-PROGRAM; it is stopped when the test ends."""
         log_path = self.folder / f"{program}-{len(self.started)}.log"
         self.started.append(
             Background(
                 self.command(program, *arguments),
                 log_path,
+                piped,
                 cwd=self.folder,
                 env=self.env | (env or {}),
             )

@@ -76,46 +76,11 @@ def test_games_without_a_receipt_are_uploaded_at_the_next_start(rengo, server, r
     assert outbox(rengo) == []
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
-def test_another_client_finishes_what_a_signal_hands_back(rengo, number):
-    server = Server(rengo).start("--set", "self_play.visits=100")
-    first = rengo.start(*client(server.url, "first", "-g", 8))
-    wait_until(lambda: server.status()["games"] > 0, "a game")
-    assert first.stop(number) == 0
-    handed_back = int(first.log().split(" handed back unfinished")[0].split()[-1])
-    before = server.status()
-    assert before["games_resumed"] == 0
-
-    rengo.run(*client(server.url, "second", "--max-games", handed_back))
-    after = server.status()
-    assert after["games"] == before["games"] + handed_back
-    assert 0 < after["games_resumed"] <= handed_back
-    rengo.run("server", "check", server.folder)
-
-
-@pytest.mark.parametrize("signals", [1, 2])
-def test_a_server_that_hangs_does_not_keep_it(rengo, server, signals):
-    playing = rengo.start(*client(server.url))
-    playing.wait_for_log("playing with network")
-    server.running.process.send_signal(signal.SIGSTOP)
-    try:
-        playing.process.terminate()
-        playing.wait_for_log("stopping")
-        if signals == 2:
-            wait_until(
-                lambda: playing.process.terminate() or playing.process.poll() is not None, "the end"
-            )
-        assert playing.wait() == signals - 1
-        assert ("finished" in playing.log()) == (signals == 1)
-    finally:
-        server.running.process.send_signal(signal.SIGCONT)
-
-
 def test_a_finished_run_ends_it(rengo):
     server = Server(rengo)
     playing = rengo.start(*client(server.url, "state", "-g", 2))
     server.start("--minutes", 0.05, "--set", "stop.notice_seconds=300, lease.seconds=3")
-    assert playing.wait() == 0
+    assert playing.wait() == 3
     assert "the run is finished" in playing.log()
     assert outbox(rengo) == []
     server.running.stop()
@@ -158,9 +123,12 @@ def overflowing(network):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "message"), [(truncated, "cannot load network"), (overflowing, "the device failed")]
+    ("spoil", "message", "status"),
+    [(truncated, "cannot load network", 1), (overflowing, "no device is left", 6)],
 )
-def test_an_unusable_network_ends_it_after_a_hand_back(rengo, server, relay, spoil, message):
+def test_an_unusable_network_ends_it_after_a_hand_back(
+    rengo, server, relay, spoil, message, status
+):
     rengo.run("server", "export-network", server.folder, "best", "-o", "best")
     whole = (rengo.folder / "best").read_bytes()
     spoilt = spoil(whole)
@@ -184,7 +152,7 @@ def test_an_unusable_network_ends_it_after_a_hand_back(rengo, server, relay, spo
 
     relay.redirect = lambda path: path.replace(fake.hexdigest(), real.hexdigest())
     relay.alter = alter
-    log = rengo.run(*client(relay.url, "state", "--max-games", 2), status=1).stderr
+    log = rengo.run(*client(relay.url, "state", "--max-games", 2), status=status).stderr
     assert message in log and "2 handed back" in log
     assert server.status()["games"] == 0
 
@@ -199,12 +167,6 @@ def test_a_second_client_on_the_directory_is_refused(rengo, server):
     assert first.stop() == 0
 
 
-def test_plays_through_opencl(rengo, server):
-    log = rengo.run(*client(server.url, "state", "--max-games", 2, "--backend", "opencl")).stderr
-    assert "using the opencl back end" in log
-    assert server.status()["games"] == 2
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -212,6 +174,9 @@ def test_plays_through_opencl(rengo, server):
         (["--max-gmes", "3"], "did you mean '--max-games'"),
         (["--server", "ftp://127.0.0.1"], "is not a server's address"),
         (["-g", "-1"], "client.games"),
+        (["--gpu-limit", "0"], "client.gpu_limit"),
+        (["--server", "127.0.0.1:1", "-u", "first"], "numbers from --list-devices"),
+        (["--server", "127.0.0.1:1", "-u", "0", "--backend", "cpu"], "--with-cpu"),
         (["--set", "client.gmes=3"], "client.games"),
     ],
 )

@@ -11,9 +11,6 @@
 #include "engine/backend/evaluator.h"
 #include "engine/backend/reference.h"
 #include "engine/network/architecture.h"
-#ifdef RENGO_WITH_OPENCL
-#include "engine/backend/opencl/opencl_device.h"
-#endif
 
 namespace rengo {
 namespace {
@@ -85,12 +82,22 @@ void DeviceSettings::declare(Settings& settings, const std::string& section) {
       .with_flag("--backend");
   settings.add(section + ".threads", threads, 0, 1024, "Threads to use; 0 for every core")
       .with_flag("-t,--threads");
-  settings.add(section + ".opencl_device", opencl_device, -1, 255,
-               "The number of the OpenCL device; -1 for the first GPU");
 }
 
 int DeviceSettings::thread_count() const {
   return threads > 0 ? threads : usable_cores();
+}
+
+std::vector<OpenClDeviceEntry> opencl_devices() {
+#ifdef RENGO_WITH_OPENCL
+  return list_opencl_devices();
+#else
+  return {};
+#endif
+}
+
+std::string cpu_device_name() {
+  return make_cpu_device(1)->info().name;
 }
 
 std::unique_ptr<Device> choose_device(const DeviceSettings& settings, int threads_per_batch) {

@@ -2,22 +2,28 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "common/settings.h"
 #include "engine/backend/backend.h"
+#include "engine/backend/opencl/opencl_device.h"
 
 namespace rengo {
 
 struct DeviceSettings {
-  // Declares SECTION.backend (--backend), SECTION.threads (--threads) and SECTION.opencl_device.
+  // Declares SECTION.backend (--backend) and SECTION.threads (--threads).
   void declare(Settings& settings, const std::string& section);
   // `threads`, with 0 turned into the machine's cores.
   int thread_count() const;
 
   std::string backend = "auto";
   int threads = 0;
-  int opencl_device = -1;
+  int opencl_device = -1;  // for the first GPU
 };
+
+// Empty if no driver is installed, or this build has no OpenCL.
+std::vector<OpenClDeviceEntry> opencl_devices();
+std::string cpu_device_name();
 
 // Opens the device that the settings ask for, and logs which it is and why. `auto` takes a GPU if
 // there is one, else the CPU. On the CPU, each batch is split over `threads_per_batch` threads.

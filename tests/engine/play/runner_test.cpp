@@ -40,8 +40,8 @@ std::vector<RecordedMove> moves_of(const GameRecord& record) {
 }
 
 struct Finished {
-  GameRunner::Options options(int threads, int games) {
-    return {threads, games,
+  GameRunner::Options options(int threads) {
+    return {threads, 1,
             [this](GameRecord record) {
               const std::lock_guard lock(mutex);
               records.push_back(std::move(record));
@@ -97,33 +97,35 @@ TEST(LiveGame, EachColourUsesItsOwnNetwork) {
 
 TEST(GameRunner, SharedBatchesCacheAndSnapshotsChangeNoGame) {
   Finished finished;
-  GameRunner runner(finished.options(3, 10));
+  GameRunner runner(finished.options(3));
   const Players players = cpu_players(kMiB);
   constexpr int kGames = 24;
-  for (int seed = 0; seed < kGames; ++seed) runner.add({sample_job(5 + seed % 2, seed)}, players);
   std::map<JobId, std::string> seen;
+  for (int seed = 0; seed < kGames; ++seed) {
+    const GameRecord record{sample_job(5 + seed % 2, seed)};
+    seen[record.job.id] = serialize_record(record);
+    runner.add(record, players);
+  }
   while (finished.count() < kGames) {
-    const std::vector<GameRecord> unfinished = runner.snapshot();
-    ASSERT_GE(unfinished.size() + finished.count(), std::size_t{kGames});
-    for (const GameRecord& record : unfinished) {
-      const std::string bytes = serialize_record(record);
-      ASSERT_TRUE(bytes.starts_with(seen[record.job.id]));
-      seen[record.job.id] = bytes;
-    }
+    for (const auto& [id, segment] : runner.take_new_moves())
+      seen[id] += serialize_segment(segment);
     std::this_thread::sleep_for(std::chrono::milliseconds{5});
   }
   runner.stop();
 
   std::set<std::uint64_t> distinct;
+  int moves = 0;
   for (const GameRecord& record : finished.records) {
     EXPECT_TRUE(serialize_record(record).starts_with(seen[record.job.id]));
     EXPECT_TRUE(moves_of(record) == moves_of(play_to_end({record.job}, cpu_players())));
     distinct.insert(game_signature(replay(record)));
+    moves += record.move_count();
   }
   EXPECT_EQ(distinct.size(), std::size_t{kGames});
+  EXPECT_NEAR(runner.moves_searched() / moves, 0.8, 0.2) << "a game's end needs no evaluation";
 }
 
-TEST(GameRunner, MatchesGoFirstAndDroppedGamesNeverFinish) {
+TEST(GameRunner, DroppedGamesNeverFinish) {
   std::promise<void> started;
   std::promise<void> release;
   std::once_flag once;
@@ -134,9 +136,8 @@ TEST(GameRunner, MatchesGoFirstAndDroppedGamesNeverFinish) {
     });
   });
   Finished finished;
-  GameRunner runner(finished.options(1, 1));
-  std::vector jobs{sample_job(5, 0), sample_job(5, 1), sample_job(5, 2), sample_job(5, 3)};
-  jobs[3].kind = GameKind::match;
+  GameRunner runner(finished.options(1));
+  std::vector jobs{sample_job(5, 0), sample_job(5, 1), sample_job(5, 2)};
   for (const GameJob& job : jobs) {
     runner.add({job}, both(evaluator_on(held)));
     if (job.seed == 0) started.get_future().wait();
@@ -144,11 +145,11 @@ TEST(GameRunner, MatchesGoFirstAndDroppedGamesNeverFinish) {
   runner.drop(jobs[0].id);
   runner.drop(jobs[2].id);
   release.set_value();
-  while (!runner.snapshot().empty()) std::this_thread::sleep_for(std::chrono::milliseconds{5});
+  while (finished.count() == 0) std::this_thread::sleep_for(std::chrono::milliseconds{5});
   runner.stop();
-  ASSERT_EQ(finished.records.size(), 2U);
-  EXPECT_EQ(finished.records[0].job.seed, 3U);
-  EXPECT_EQ(finished.records[1].job.seed, 1U);
+  ASSERT_EQ(finished.records.size(), 1U);
+  EXPECT_EQ(finished.records[0].job.seed, 1U);
+  EXPECT_TRUE(runner.take_new_moves().empty());
 }
 
 TEST(GameRunner, AFailedDeviceLosesNoGame) {
@@ -161,8 +162,7 @@ TEST(GameRunner, AFailedDeviceLosesNoGame) {
       {1, 1, [](const GameRecord&) {}, [&](const std::string& e) { error.set_value(e); }});
   runner.add({sample_job(9, 1)}, both(evaluator_on(dying)));
   EXPECT_EQ(error.get_future().get(), "the device is gone");
-  ASSERT_EQ(runner.snapshot().size(), 1U);
-  EXPECT_EQ(runner.snapshot()[0].move_count(), 5);
+  EXPECT_EQ(runner.take_new_moves().at(0).segment.moves.size(), 5U);
 }
 
 }  // namespace

@@ -1,0 +1,118 @@
+#include "client/state/run_folder.h"
+
+#include <algorithm>
+
+#include "client/state/checkpoint_format.h"
+
+namespace rengo::client {
+namespace {
+
+using Path = Disk::Path;
+
+constexpr std::string_view kGameSuffix = ".game";
+constexpr std::string_view kReasonSuffix = ".reason.txt";
+// Twice the most games in play, each as large as a 19x19 game gets.
+constexpr std::size_t kMaxCheckpointBytes = 8192 * kMiB;
+
+std::string file_name(const JobId& id) {
+  return id.hex() + std::string(kGameSuffix);
+}
+
+}  // namespace
+
+RunFolder::RunFolder(Disk& disk, const Path& state_folder, const RunId& run)
+    : disk_(disk), folder_(state_folder / "runs" / run.hex()) {}
+
+event::StateOpened RunFolder::open() const {
+  event::StateOpened opened{.checkpoint = load_checkpoint()};
+  for (const Path& file : disk_.list(outbox())) {
+    if (file.extension() != kGameSuffix) continue;
+    try {
+      opened.outbox.push_back(read_game(file));
+    } catch (const Error& damage) {
+      set_damaged_aside(file, file.filename(), damage.what());
+    }
+  }
+  return opened;
+}
+
+Checkpoint RunFolder::load_checkpoint() const {
+  if (std::ranges::count(disk_.list(folder_), checkpoint_file()) == 0) return {};
+  ParsedCheckpoint parsed;
+  try {
+    parsed = parse_checkpoint(disk_.read(checkpoint_file(), kMaxCheckpointBytes));
+  } catch (const Error& error) {
+    parsed.damage = error.what();
+  }
+  if (parsed.damage) {
+    set_damaged_aside(checkpoint_file(), JobId::random().hex() + ".checkpoint", *parsed.damage);
+  }
+  return std::move(parsed.checkpoint);
+}
+
+protocol::FinishedGame RunFolder::read_game(const Path& file) const {
+  std::string bytes = disk_.read(file, kMaxRecordBytes);
+  const GameRecord record = parse_record(bytes);
+  if (!record.result) throw Error("it ends before the game's result");
+  if (file.filename() != file_name(record.job.id)) throw Error("it is not named after its game");
+  return {record.job.id, {std::move(bytes)}};
+}
+
+std::optional<Event> RunFolder::perform(const action::SaveCheckpoint& save) const {
+  try {
+    const std::string bytes = serialize_checkpoint(save);
+    save.workers.empty() ? disk_.append(checkpoint_file(), bytes)
+                         : disk_.write(checkpoint_file(), bytes);
+    return event::CheckpointSaved{};
+  } catch (const Error& error) {
+    return event::CheckpointFailed{error.what()};
+  }
+}
+
+std::optional<Event> RunFolder::perform(const action::SaveGames& save) const {
+  try {
+    for (const auto& [id, record] : save.games) disk_.write(outbox() / file_name(id), record.bytes);
+    return event::GamesSaved{};
+  } catch (const Error& error) {
+    return event::SaveFailed{error.what()};
+  }
+}
+
+std::optional<Event> RunFolder::perform(const action::RemoveGame& remove) const {
+  // A file that stays is uploaded again at the next start, which does no harm.
+  disk_.remove(outbox() / file_name(remove.id));
+  return std::nullopt;
+}
+
+std::optional<Event> RunFolder::perform(const action::SetGameAside& aside) const {
+  const Path file = aside_folder() / file_name(aside.game.id);
+  std::string outcome = "it is set aside as " + file.string();
+  try {
+    write_reason(file, aside.reason);
+    disk_.write(file, aside.game.record.bytes);
+    disk_.remove(outbox() / file.filename());
+  } catch (const Error& error) {
+    outcome = error.what();
+  }
+  log::warning("the server refused game {}: {}; {}", aside.game.id.brief(), aside.reason, outcome);
+  return std::nullopt;
+}
+
+void RunFolder::write_reason(Path file, std::string_view reason) const {
+  disk_.write(file.replace_extension(kReasonSuffix), printable(reason) + "\n");
+}
+
+void RunFolder::set_damaged_aside(const Path& file, const std::string& name,
+                                  std::string_view reason) const {
+  const Path target = aside_folder() / name;
+  std::string outcome = "it is set aside as " + target.string();
+  try {
+    write_reason(target, reason);
+    disk_.rename(file, target);
+  } catch (const Error& error) {
+    outcome = error.what();
+  }
+  log::warning("cannot use {}: {}; {}", file.string(), reason, outcome);
+}
+
+}  // namespace rengo::client

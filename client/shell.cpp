@@ -138,7 +138,9 @@ void Shell::open_tables() {
 
 void Shell::tick() {
   if (const std::optional<Order> order = take_order(folder_.path())) handle(event::Ordered{*order});
-  tables_ ? handle(tables_->searched()) : handle(event::Tick{});
+  if (!tables_) return handle(event::Tick{});
+  if (tables_->has_moved() && !std::exchange(has_moved_, true)) log::info("made its first move");
+  handle(tables_->searched());
 }
 
 std::vector<DeviceWork> Shell::work() const {

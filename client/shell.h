@@ -79,6 +79,7 @@ class Shell {
   std::optional<RunFolder> run_folder_;  // once the run is known
   std::shared_ptr<Tables> tables_;       // once the devices are open
   SteadyTime status_logged_at_ = steady_now();
+  bool has_moved_ = false;
   int exit_status_ = 0;
 
   // Last, so that they end before anything that their tasks use.

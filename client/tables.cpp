@@ -1,5 +1,7 @@
 #include "client/tables.h"
 
+#include <algorithm>
+
 namespace rengo::client {
 
 Tables::Tables(std::vector<std::unique_ptr<Device>> devices, const std::vector<DevicePlan>& plans,
@@ -77,6 +79,10 @@ event::Searched Tables::searched() const {
   event::Searched searched;
   for (const auto& table : tables_) searched.moves.push_back(table->runner.moves_searched());
   return searched;
+}
+
+bool Tables::has_moved() const {
+  return std::ranges::any_of(tables_, [](const auto& table) { return table->runner.has_moved(); });
 }
 
 std::vector<DeviceWork> Tables::work() const {

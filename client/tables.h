@@ -33,6 +33,7 @@ class Tables {
   event::Snapshot snapshot();
 
   event::Searched searched() const;
+  bool has_moved() const;
   // Positions that reached each device, so without the cache's hits.
   std::vector<DeviceWork> work() const;
 

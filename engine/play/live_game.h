@@ -30,6 +30,7 @@ class LiveGame {
   const Evaluator& evaluator() const { return *players_.evaluators[index(game_.to_move())]; }
 
   const GameRecord& record() const { return record_; }
+  bool has_new_moves() const { return segment_open_; }
   // The moves since the last call, if any. The next move starts a new segment, so that the record
   // as it is now stays a prefix.
   std::optional<Segment> seal();

@@ -99,6 +99,7 @@ void GameRunner::step(Worker& worker) {
     for (const GamePointer& game : worker.games) {
       requests.clear();
       game->select(requests);
+      if (game->has_new_moves() && !has_moved_) has_moved_ = true;
       if (requests.empty()) {
         --worker.load;
         // Under the lock, so that take_new_moves() never misses a game that is not yet reported.

@@ -41,6 +41,7 @@ class GameRunner {
   std::vector<NewMoves> take_new_moves();
   // The work done so far, with each position as its share of a move's visits.
   double moves_searched() const { return moves_searched_; }
+  bool has_moved() const { return has_moved_; }
   // Stops mid-move, once the batches under way are done. take_new_moves() still works.
   void stop();
 
@@ -61,6 +62,7 @@ class GameRunner {
 
   Options options_;
   std::atomic<double> moves_searched_ = 0;
+  std::atomic<bool> has_moved_ = false;
   std::mutex mutex_;  // taken before a worker's
   bool stopping_ = false;
   std::condition_variable wake_;

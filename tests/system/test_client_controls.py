@@ -80,8 +80,8 @@ def test_an_order_left_for_a_dead_client_is_not_obeyed(rengo, server):
 
 
 def test_a_file_and_the_environment_can_give_everything(rengo, server):
-    text = f'\ufeff[Client]\r\nServer = "{server.url}"\r\n\r\nbackend = "CPU"\r\nkeep-sgf = "my games"\r\n'
-    (rengo.folder / "client.toml").write_bytes(text.encode())
+    rows = ["[Client]", f'Server = "{server.url}"', "", 'backend = "CPU"', 'keep-sgf = "my games"']
+    (rengo.folder / "client.toml").write_bytes("\r\n".join(rows).encode("utf-8-sig"))
     env = {
         "RENGO_CLIENT_CONFIG": "client.toml",
         "RENGO_CLIENT_MAX_GAMES": "2",

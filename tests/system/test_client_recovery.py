@@ -1,4 +1,4 @@
-"""A client is stopped, killed, cut off or out of space, and no game is lost or played differently."""
+"""A client is stopped, killed, cut off or out of space, and no game is lost or changed."""
 
 import json
 import resource

@@ -11,6 +11,11 @@ namespace {
 using protocol::Receipt;
 using protocol::Verdict;
 
+// Retirement only stops the leasing. But a match has gone on without the game's pair.
+bool is_wanted(const JobRow& job) {
+  return job.is_open() || (job.kind == JobKind::self_play && job.state == JobState::retired);
+}
+
 bool is_as_issued(const Context& context, const JobRow& row, const GameJob& job) {
   return row.kind == JobKind::self_play
              ? is_signed(context.run, job)
@@ -44,7 +49,7 @@ Receipt receive_game(const Context& context, const WorkerId& uploader, const Ins
   if (job ? job->kind == JobKind::train : !is_signed(context.run, record.job)) {
     return {id, Verdict::refused, "this run has issued no such game"};
   }
-  if (job ? !job->is_open() : record.job.search_version != kSearchVersion) {
+  if (job ? !is_wanted(*job) : record.job.search_version != kSearchVersion) {
     return {id, Verdict::superseded, "the game is no longer wanted"};
   }
   if (job && !is_as_issued(context, *job, record.job)) {

@@ -204,6 +204,7 @@ TEST_F(Leases, AGameIsRetiredOnceSeveralMachinesLoseItWithoutProgress) {
   }
   EXPECT_EQ(status().jobs_retired, 1);
   EXPECT_NE(take(bob).id, job.id);
+  EXPECT_EQ(upload(played(record_of(job))).verdict, Verdict::stored) << "a finished game is kept";
 }
 
 TEST_F(Leases, ProgressClearsAGamesStrikes) {

@@ -38,14 +38,19 @@ event::StateOpened RunFolder::open() const {
 
 Checkpoint RunFolder::load_checkpoint() const {
   if (std::ranges::count(disk_.list(folder_), checkpoint_file()) == 0) return {};
+  std::string bytes;
   ParsedCheckpoint parsed;
   try {
-    parsed = parse_checkpoint(disk_.read(checkpoint_file(), kMaxCheckpointBytes));
+    bytes = disk_.read(checkpoint_file(), kMaxCheckpointBytes);
+    parsed = parse_checkpoint(bytes);
   } catch (const Error& error) {
     parsed.damage = error.what();
   }
   if (parsed.damage) {
-    set_damaged_aside(checkpoint_file(), JobId::random().hex() + ".checkpoint", *parsed.damage);
+    // Games that can still be read stay until a new checkpoint replaces them, or a second crash
+    // would lose them.
+    set_damaged_aside(checkpoint_file(), JobId::random().hex() + ".checkpoint", *parsed.damage,
+                      parsed.checkpoint.games.empty() ? std::string_view() : bytes);
   }
   return std::move(parsed.checkpoint);
 }
@@ -103,12 +108,12 @@ void RunFolder::write_reason(Path file, std::string_view reason) const {
 }
 
 void RunFolder::set_damaged_aside(const Path& file, const std::string& name,
-                                  std::string_view reason) const {
+                                  std::string_view reason, std::string_view copy) const {
   const Path target = aside_folder() / name;
   std::string outcome = "it is set aside as " + target.string();
   try {
     write_reason(target, reason);
-    disk_.rename(file, target);
+    copy.empty() ? disk_.rename(file, target) : disk_.write(target, copy);
   } catch (const Error& error) {
     outcome = error.what();
   }

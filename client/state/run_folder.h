@@ -30,8 +30,9 @@ class RunFolder {
   Checkpoint load_checkpoint() const;
   protocol::FinishedGame read_game(const Disk::Path& file) const;
   void write_reason(Disk::Path file, std::string_view reason) const;
-  void set_damaged_aside(const Disk::Path& file, const std::string& name,
-                         std::string_view reason) const;
+  // Moves the file, or leaves it if its bytes are given as `copy`.
+  void set_damaged_aside(const Disk::Path& file, const std::string& name, std::string_view reason,
+                         std::string_view copy = {}) const;
 
   Disk& disk_;
   Disk::Path folder_;

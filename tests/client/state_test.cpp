@@ -130,9 +130,15 @@ TEST_F(RunFolderTest, ADamagedOrNewerCheckpointIsSetAsideAndBlocksNothing) {
     const event::StateOpened opened = folder.open();
     EXPECT_EQ(opened.checkpoint.games.size(), games);
     EXPECT_EQ(opened.outbox.size(), 1);
-    EXPECT_FALSE(fs::exists(folder.checkpoint_file()));
+    EXPECT_EQ(fs::exists(folder.checkpoint_file()), games > 0);
   }
   EXPECT_EQ(real_disk().list(folder.aside_folder()).size(), 6);
+}
+
+TEST_F(RunFolderTest, TheGamesBeforeATornTailSurviveASecondCrash) {
+  write_file_durably(folder.checkpoint_file(),
+                     serialize_checkpoint(two_checkpoints()[0]) + std::string(99, '\0'));
+  for (int start = 0; start < 2; ++start) EXPECT_EQ(folder.open().checkpoint.games.size(), 2);
 }
 
 TEST(StateFolder, IsLockedWhileItLivesWhateverItsName) {

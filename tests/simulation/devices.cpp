@@ -1,0 +1,121 @@
+#include "tests/simulation/devices.h"
+
+#include <algorithm>
+
+#include "tests/support/boards.h"
+
+namespace rengo::simulation {
+
+Devices::Devices(Scene& scene, Oracle& oracle, WorkLog& log, const WorkerId& worker)
+    : scene_(scene), oracle_(oracle), log_(log), worker_(worker) {
+  devices_.resize(scene.chance(0.6) ? 1 : scene.between(2, 3));
+  for (Device& device : devices_) {
+    device.offer = {.name = "a device", .memory_bytes = 64 * kMiB};
+    device.offer.max_games = scene.between(1, 3);
+    device.offer.min_games = scene.between(1, device.offer.max_games);
+    device.move_time = scene.between(600ms, 4s);
+    device.is_exact = scene.chance(0.5);
+  }
+}
+
+client::event::DevicesOpened Devices::offers() const {
+  client::event::DevicesOpened opened;
+  for (const Device& device : devices_) opened.devices.push_back(device.offer);
+  return opened;
+}
+
+void Devices::perform(const client::action::StartGame& start) {
+  const GameRecord& record = start.record;
+  const JobId& id = record.job.id;
+  scene_.trace("{} starts {} at move {}", worker_.brief(), id.brief(), record.move_count());
+  if (devices_.at(start.device).is_given_up || is_playing(id))
+    throw Violation("game {} is started twice, or on a lost device", id.brief());
+  if (!networks_.contains(start.networks[0]) || !networks_.contains(start.networks[1]) ||
+      (record.job.kind == GameKind::match && start.networks != record.job.networks))
+    throw Violation("game {} is started without its networks", id.brief());
+  if (!record.segments.empty() && record.segments.back().author.networks != start.networks)
+    scene_.count(Path::network_changed);
+  std::string bytes = serialize_record(record);
+  oracle_.on_started(worker_, record, bytes);
+  log_.on_started(record);
+  games_.emplace(id, LiveGame{start.device,
+                              record,
+                              std::move(bytes),
+                              replay(record, record.segments.size()),
+                              {{worker_, start.networks, "fake", "fp32"}}});
+}
+
+void Devices::perform(const client::action::DropGame& drop) {
+  const auto found = games_.find(drop.id);
+  if (found != games_.end() && found->second.device == drop.device) games_.erase(found);
+  log_.forget(drop.id);
+}
+
+void Devices::perform(const client::action::DropAllGames& drop) {
+  Device& device = devices_.at(drop.device);
+  if (drop.is_lost && !device.is_broken) throw Violation("a sound device is given up");
+  device.is_given_up |= drop.is_lost;
+  std::erase_if(games_, [&](const auto& item) { return item.second.device == drop.device; });
+}
+
+client::event::Snapshot Devices::snapshot() {
+  client::event::Snapshot snapshot;
+  for (auto& [id, live] : games_) {
+    if (live.open.moves.empty()) continue;
+    live.bytes += serialize_segment(live.open);
+    oracle_.on_played(id, live.bytes);
+    live.record.segments.push_back(live.open);
+    snapshot.games.push_back({id, live.open});
+    live.open.moves.clear();
+  }
+  return snapshot;
+}
+
+client::event::Searched Devices::searched() const {
+  client::event::Searched searched;
+  for (const Device& device : devices_) searched.moves.push_back(device.searched);
+  return searched;
+}
+
+std::vector<GameRecord> Devices::play_for(Duration span) {
+  std::vector<GameRecord> finished;
+  for (auto& [id, live] : games_) {
+    Device& device = devices_[live.device];
+    if (device.is_broken) continue;
+    const double share = Seconds(span) / device.move_time;
+    device.searched += share;
+    if (scene_.chance(share)) move(live);
+    if (!live.game.result()) continue;
+    live.record.segments.push_back(std::move(live.open));
+    live.record.result = live.game.result();
+    scene_.trace("{} finishes {}", worker_.brief(), id.brief());
+    oracle_.on_played(id, serialize_record(live.record));
+    log_.on_finished(id);
+    finished.push_back(std::move(live.record));
+  }
+  for (const GameRecord& record : finished) games_.erase(record.job.id);
+  return finished;
+}
+
+void Devices::move(LiveGame& live) {
+  const GameJob& job = live.record.job;
+  Random random(devices_[live.device].is_exact ? derive_seed(job.seed, live.game.move_count())
+                                               : scene_.random().next());
+  RecordedMove move{testing::random_move(live.game, random)};
+  if (job.kind == GameKind::self_play) move.policy = {{move.vertex, Share::from(1)}};
+  live.game.play(move.vertex);
+  live.open.moves.push_back(std::move(move));
+  log_.on_move(job.id);
+}
+
+int Devices::break_one() {
+  const int number = scene_.random().below(static_cast<int>(devices_.size()));
+  devices_[number].is_broken = true;
+  return number;
+}
+
+bool Devices::are_all_broken() const {
+  return std::ranges::all_of(devices_, &Device::is_broken);
+}
+
+}  // namespace rengo::simulation

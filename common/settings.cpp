@@ -51,6 +51,13 @@ bool assign(const Setting& setting, std::string_view text, std::string& target) 
 
 Json json_value(const Setting& setting) {
   if (setting.is_secret && !std::get<std::string*>(setting.target)->empty()) return "(hidden)";
+  if (setting.is_url) {
+    const std::string& url = *std::get<std::string*>(setting.target);
+    if (const auto at = url.rfind('@'); at != url.npos) {
+      const auto scheme_end = url.find("://");
+      return url.substr(0, scheme_end < at ? scheme_end + 3 : 0) + "(hidden)" + url.substr(at);
+    }
+  }
   return std::visit([](const auto* target) { return Json(*target); }, setting.target);
 }
 
@@ -74,6 +81,11 @@ Setting& Setting::as_list() {
 
 Setting& Setting::as_secret() {
   is_secret = true;
+  return *this;
+}
+
+Setting& Setting::as_url() {
+  is_url = true;
   return *this;
 }
 
@@ -157,7 +169,8 @@ const Setting& Settings::find(std::string_view key) const {
 void Settings::refuse(std::string_view key, std::string_view value, std::string_view origin) const {
   const Setting& setting = settings_[index_of(key, origin)];
   throw UsageError("setting {} (from {}) cannot be {}; it must be {}", setting.key, origin,
-                   setting.is_secret ? "this" : excerpt(value), setting.allowed());
+                   setting.is_secret || setting.is_url ? "this" : excerpt(value),
+                   setting.allowed());
 }
 
 void Settings::set(std::string_view key, std::string_view value, std::string_view origin) {

@@ -16,6 +16,8 @@ struct Setting {
   Setting& as_list();
   // For text: its value is never shown.
   Setting& as_secret();
+  // For text: a login before its "@" is never shown.
+  Setting& as_url();
 
   std::string value() const;    // as TOML writes it
   std::string allowed() const;  // for people
@@ -32,6 +34,7 @@ struct Setting {
   std::string origin = "default";
   bool is_list = false;
   bool is_secret = false;
+  bool is_url = false;
 };
 
 // A program's settings. Each is declared once, bound to a member of the caller's struct whose value

@@ -68,11 +68,12 @@ std::size_t end_of_value(std::string_view text) {
   return text.size();
 }
 
-std::string_view take_value(std::string_view& text, std::string_view origin) {
+std::string_view take_value(std::string_view& text, std::string_view key, std::string_view origin) {
   const auto start = text.find_first_not_of(" \t");
   if (start != text.npos && (text[start] == '"' || text[start] == '\'')) {
     const auto close = text.find(text[start], start + 1);
-    if (close == text.npos) throw UsageError("{}: close the quote in {}", origin, excerpt(text));
+    if (close == text.npos)
+      throw UsageError("{}: close the quote in the value of {}", origin, excerpt(key));
     const std::string_view value = text.substr(start + 1, close - start - 1);
     text.remove_prefix(close + 1);
     return value;
@@ -92,7 +93,7 @@ std::vector<Leaf> split_pairs(std::string_view text, std::string_view origin) {
     }
     const std::string key(trim(text.substr(0, equals)));
     text.remove_prefix(equals + 1);
-    leaves.push_back({key, std::string(take_value(text, origin))});
+    leaves.push_back({key, std::string(take_value(text, key, origin))});
   }
   return leaves;
 }

@@ -110,7 +110,11 @@ RunInfo Api::run_info(const CallOptions& options) {
 }
 
 LeaseReply Api::lease(const LeaseRequest& request, const CallOptions& options) {
-  return post<LeaseReply>(kLeasePath, request, options);
+  constexpr int kStallsInDeadline = 4;
+  return decode_reply<LeaseReply>(
+      send({"POST", std::string(kLeasePath), "application/json", encode(request),
+            kStallsInDeadline * options.timeout, kMaxMessageBytes, options.timeout},
+           options));
 }
 
 UploadReply Api::upload(const Upload& games, const CallOptions& options) {

@@ -35,7 +35,8 @@ class WrongHashError : public ApiError {
 
 struct CallOptions {
   std::stop_token cancel;
-  // For the whole call. A file's upload gets more, by its size, and a download may stall this long.
+  // For the whole call. A file's upload gets more, by its size. A download or a lease, whose reply
+  // can be large, may stall this long.
   Duration timeout = std::chrono::seconds{60};
 };
 

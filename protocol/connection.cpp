@@ -32,7 +32,8 @@ bool has_certificates(const std::string& pem) {
 
 void Connection::declare(Settings& settings, const std::string& section) {
   settings.add(section + ".server", url, "The server's address, such as http://127.0.0.1:8650")
-      .with_flag("--server");
+      .with_flag("--server")
+      .as_url();
   settings.add(section + ".token", token, "The account's token, if the server asks for one")
       .with_flag("--token")
       .as_secret();

@@ -23,37 +23,47 @@ void Checkpoints::save_if_requested(HeldGames& games, const Deliveries& deliveri
                                     Actions& out) {
   if (!is_requested_ || !disk_.is_open(now)) return;
   is_requested_ = false;
-  std::set<JobId> kept;
   std::size_t live_bytes = 0;
-  for (const auto& [id, game] : games) {
-    if (game.is_finished() && !deliveries.is_unsaved(id)) continue;
-    kept.insert(kept.end(), id);
-    live_bytes += game.record.size();
-  }
+  for (const auto& [id, game] : games) live_bytes += game.record.size();
+  for (const JobId& id : deliveries.unsaved()) live_bytes += deliveries.record(id).size();
 
   action::SaveCheckpoint save;
   const bool starts_afresh = std::exchange(needs_fresh_start_, false) ||
-                             file_bytes_ > (kept.empty() ? 0 : 2 * live_bytes + kSlackBytes);
+                             file_bytes_ > (live_bytes == 0 ? 0 : 2 * live_bytes + kSlackBytes);
   if (starts_afresh) {
     save.workers = workers_;
-    on_disk_.clear();
+    unfinished_.clear();
+    finished_.clear();
     file_bytes_ = 0;
   }
-  for (const JobId& id : on_disk_) {
-    if (!kept.contains(id)) save.changes.push_back({id});
-  }
-  for (const JobId& id : kept) {
-    HeldGame& game = games.at(id);
-    const std::size_t known = on_disk_.contains(id) ? game.checkpointed : 0;
-    game.checkpointed = game.record.size();
-    if (known < game.record.size())
-      save.changes.push_back({id, known, game.stored, game.record.substr(known)});
-  }
-  on_disk_ = std::move(kept);
+  add_changes(games, deliveries, save);
   if (!starts_afresh && save.changes.empty()) return;
   for (const auto& change : save.changes) file_bytes_ += kBytesPerChange + change.added.size();
   disk_.begin();
   out.emplace_back(std::move(save));
+}
+
+void Checkpoints::add_changes(HeldGames& games, const Deliveries& deliveries,
+                              action::SaveCheckpoint& save) {
+  const std::set<JobId>& finished = deliveries.unsaved();
+  for (const JobId& id : finished) {
+    if (!finished_.contains(id)) save.changes.push_back({id, 0, 0, deliveries.record(id)});
+  }
+  std::set<JobId> unfinished;
+  for (auto& [id, game] : games) {
+    if (game.is_finished() || finished.contains(id)) continue;
+    unfinished.insert(unfinished.end(), id);
+    const std::size_t known = unfinished_.contains(id) ? game.checkpointed : 0;
+    game.checkpointed = game.record.size();
+    if (known < game.record.size())
+      save.changes.push_back({id, known, game.stored, game.record.substr(known)});
+  }
+  unfinished_.merge(finished_);
+  for (const JobId& id : unfinished_) {
+    if (!unfinished.contains(id) && !finished.contains(id)) save.changes.push_back({id});
+  }
+  unfinished_ = std::move(unfinished);
+  finished_ = finished;
 }
 
 void Checkpoints::on_saved(Actions& out) {

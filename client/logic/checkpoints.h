@@ -9,7 +9,8 @@
 
 namespace rengo::client {
 
-// Keeps the disk's copy of the unfinished games up to date, writing only what has changed.
+// Keeps the disk's copy of the unfinished games up to date, writing only what has changed. Finished
+// games stay in it until the outbox has them, which on a slow disk may fall far behind.
 class Checkpoints {
  public:
   Checkpoints(const WorkerId& worker, std::uint64_t seed) : workers_{worker}, disk_(seed) {}
@@ -35,9 +36,12 @@ class Checkpoints {
   bool is_failing() const { return disk_.is_failing(); }
 
  private:
+  void add_changes(HeldGames& games, const Deliveries& deliveries, action::SaveCheckpoint& save);
+
   std::vector<WorkerId> workers_;  // this one last
   Lane disk_;
-  std::set<JobId> on_disk_;
+  std::set<JobId> unfinished_;  // on the disk, as is the next
+  std::set<JobId> finished_;
   std::size_t file_bytes_ = 0;
   bool is_requested_ = false;
   bool needs_fresh_start_ = true;

@@ -12,7 +12,7 @@ constexpr Duration kLeaseTimeout = std::chrono::seconds{30};
 // A backlog goes out over several requests, so that a slow uplink still renews the lease.
 // The share halves with each failure, whose cause may be a proxy's limit on size.
 constexpr std::size_t kProgressBytesPerRenewal = 2 * kMiB;
-constexpr int kMaxProgressHalvings = 6;
+constexpr int kMaxHalvings = 6;
 // As many jobs are leased ahead as finish in this time.
 constexpr Duration kQueueTime = std::chrono::seconds{1};
 // A seat that waits longer for the server or for a download takes a spare job.
@@ -61,7 +61,7 @@ Tally Client::tally() const {
           .undelivered = deliveries_.size(),
           .playing = seating_.playing(),
           .reserve = reserve_.size(),
-          .handed_back = handed_back_,
+          .handed_back = holdings_.handed_back(),
           .is_offline = is_offline(),
           .is_paused = is_paused_,
           .is_finishing = is_finishing_,
@@ -76,6 +76,7 @@ void Client::work() {
   }
   if (stage_ != Stage::working) return;
   upload_if_due();
+  if (options_.upload_only) return lease_if_due();
   if (!seating_.is_open()) return;
   snapshot_if_due();
   networks_.load(now_, out_);
@@ -132,22 +133,29 @@ void Client::lease_if_due() {
   const int queue = queue_length();
   if (!lease_lane_.is_open(now_) || !may_claim()) return;
   const int shortfall = seating_.seats() + queue - holdings_.unfinished();
-  const int wanted = std::clamp(shortfall, 0, games_to_take_on());
+  const int wanted = std::clamp(shortfall, 0, std::min(games_to_take_on(), most_jobs_));
   const int reserve_target = static_cast<int>(std::min<std::int64_t>(
       reserve_.target(seating_.seats(), seating_.moves_per_second(), seating_.area()),
       is_finishing_ ? 0 : games_left() - holdings_.unfinished() - wanted));
   const int spares = now_ < ask_for_spares_at_ ? 0 : std::max(reserve_target - reserve_.size(), 0);
 
-  const bool tops_up = wanted > 0 && 2 * shortfall >= queue && now_ >= ask_again_at_;
+  const bool is_kept_waiting = now_ < ask_again_at_;
+  const bool tops_up = wanted > 0 && 2 * shortfall >= queue && !is_kept_waiting;
   const bool restocks = spares > reserve_target / 8 && spares > 0;
-  if (!tops_up && !restocks && !renewal_due_) return;
+  const bool renews = renewal_due_ && now_ >= renew_not_before_;
+  if (!tops_up && !restocks && !renews) return;
   if (spares > 0) ask_for_spares_at_ = now_ + kPatience;
-  send_lease(wanted, std::min(spares, protocol::kMaxSparesPerReply), progress_bytes_per_renewal(),
-             kLeaseTimeout);
+  send_lease(is_kept_waiting ? 0 : wanted,
+             std::min(spares, protocol::kMaxSparesPerReply >> halvings()),
+             progress_bytes_per_renewal(), kLeaseTimeout);
+}
+
+int Client::halvings() const {
+  return std::clamp(lease_strain_, 0, kMaxHalvings);
 }
 
 std::size_t Client::progress_bytes_per_renewal() const {
-  return kProgressBytesPerRenewal >> std::clamp(lease_strain_, 0, kMaxProgressHalvings);
+  return kProgressBytesPerRenewal >> halvings();
 }
 
 bool Client::may_claim() const {
@@ -160,7 +168,7 @@ void Client::send_lease(int wanted, int spares_wanted, std::size_t progress_byte
   renewal_due_ = false;
   asked_for_ = wanted;
   has_asked_for_spares_ = spares_wanted > 0;
-  lease_strain_ = std::clamp(lease_strain_, 0, kMaxProgressHalvings);
+  lease_strain_ = halvings();
   if (!holdings_.has_inherited()) checkpoints_.forget_predecessors();
   out_.emplace_back(action::SendLease{{.sender = sender_,
                                        .sequence = ++sequence_,

@@ -109,6 +109,7 @@ class Client {
   int queue_length();
   void lease_if_due();
   void send_lease(int wanted, int spares_wanted, std::size_t progress_bytes, Duration timeout);
+  int halvings() const;
   std::size_t progress_bytes_per_renewal() const;
   bool may_claim() const;
   void upload_if_due();
@@ -117,6 +118,7 @@ class Client {
   void leave_if_done();
   void leave(int status);
   void wind_down(Leaving& leaving);
+  bool save_for_leaving(const Leaving& leaving);
   void exit(const Leaving& leaving);
 
   ClientOptions options_;
@@ -150,7 +152,9 @@ class Client {
   SteadyTime ask_for_spares_at_;
   bool renewal_due_ = false;
   int lease_strain_ = 0;  // rises with each failed lease request, and falls with each answered one
-  int handed_back_ = 0;
+  int most_jobs_ =
+      protocol::kMaxJobsPerWorker;  // in a reply; halves when one may have been too large
+  SteadyTime renew_not_before_;
 
   Duration renewal_interval_ = kProgressInterval;
   std::optional<SteadyTime> next_progress_at_;  // from the first lease on

@@ -11,6 +11,8 @@ namespace {
 constexpr Duration kUploadInterval{200};
 // Whatever the server's numbers say, it is not called in a tight loop.
 constexpr Duration kShortestPause{100};
+// Games that were given up for want of a network would be the first to come back.
+constexpr Duration kPauseWithoutNetwork = std::chrono::minutes{5};
 constexpr int kRenewalsPerLease = 3;
 // A kill before the first checkpoint leaves the first jobs to wait out their lease.
 constexpr Duration kFirstCheckpoint = std::chrono::seconds{1};
@@ -122,14 +124,16 @@ void Client::on(const event::RunNotFound& missing) {
 void Client::on(const event::StateOpened& opened) {
   for (const protocol::FinishedGame& game : opened.outbox) deliveries_.add_left_over(game);
   for (const auto& [id, game] : opened.checkpoint.games) {
+    if (game.is_finished) deliveries_.add_left_over({id, {game.record}}, false);
     if (!deliveries_.contains(id)) holdings_.inherit(id, game, now_);
   }
+  if (options_.upload_only) holdings_.give_all_up();
   if (deliveries_.size() + holdings_.size() > 0) {
     say(out_, log::Level::info, "from an earlier start: {} finished games and {} unfinished",
         deliveries_.size(), holdings_.size());
   }
   checkpoints_.open(opened.checkpoint);
-  renewal_due_ = true;
+  renewal_due_ = holdings_.size() > 0;
   stage_ = Stage::working;
 }
 
@@ -140,12 +144,12 @@ void Client::on(const event::Leased& leased) {
   const protocol::LeaseReply& reply = leased.reply;
   if (leaving_) {
     leaving_->owes_request = false;
-    const int before = holdings_.unfinished();
     holdings_.apply({.held = reply.held}, deliveries_, now_, out_);
-    handed_back_ += before - holdings_.unfinished();
     checkpoints_.request();
     return;
   }
+  renew_not_before_ = now_ + kShortestPause;
+  if (asked_for_ == most_jobs_) most_jobs_ = std::min(2 * most_jobs_, protocol::kMaxJobsPerWorker);
   renewal_interval_ = pause_of(reply.lease_seconds / kRenewalsPerLease, kProgressInterval);
   if (!next_progress_at_) {
     // So that a fleet which started together does not go on reporting together.
@@ -162,6 +166,11 @@ void Client::on(const event::Leased& leased) {
 
 void Client::take_jobs(const protocol::LeaseReply& reply) {
   holdings_.apply(reply, deliveries_, now_, out_);
+  if (options_.upload_only) {
+    renewal_due_ = holdings_.has_backlog();
+    active_at_ = now_;
+    return;
+  }
   if (reply.run_finished) {
     say(out_, log::Level::info, "the run is finished");
     leave(kExitRunFinished);
@@ -170,7 +179,9 @@ void Client::take_jobs(const protocol::LeaseReply& reply) {
   reserve_.add(reply.spares, now_);
   networks_.update(reply, holdings_.needed_networks(), out_);
   networks_.on_server_answered();
-  seating_.give_up_long_waits(holdings_.games(), networks_, now_);
+  seating_.make_room(holdings_.games(), networks_, now_, out_);
+  if (seating_.give_up_long_waits(holdings_.games(), networks_, now_))
+    ask_again_at_ = now_ + kPauseWithoutNetwork;
   if (holdings_.has_backlog()) renewal_due_ = true;
   starved_since_.reset();
 }
@@ -180,6 +191,7 @@ void Client::on(const event::LeaseFailed& failed) {
   // Even with nothing more to ask, the reply may have held jobs that only a request releases.
   renewal_due_ = true;
   ++lease_strain_;
+  if (asked_for_ > 0) most_jobs_ = (asked_for_ + 1) / 2;
   call_failed(lease_lane_, failed.failure);
 }
 
@@ -206,6 +218,8 @@ void Client::on(const event::UploadFailed& failed) {
 
 void Client::on(const event::NetworkLoaded& loaded) {
   networks_.on_loaded(loaded.network, out_);
+  seating_.make_room(holdings_.games(), networks_, now_, out_);
+  if (!has_server_no_jobs_) ask_again_at_ = {};
   starved_since_.reset();
 }
 
@@ -225,13 +239,13 @@ void Client::on(const event::GameFinished& finished) {
   const JobId& id = finished.record.job.id;
   deliveries_.add_finished({id, {serialize_record(finished.record)}}, finished.record.job.kind);
   holdings_.note_finished(id, out_);
+  if (leaving_) checkpoints_.request();
   reserve_.note_finished(finished.record);
   recent_finishes_.push_back(now_);
 }
 
 void Client::on(const event::Snapshot& snapshot) {
   seating_.on_snapshot(holdings_.games(), snapshot);
-  holdings_.forget_saved_spares(deliveries_);
   if (stage_ == Stage::working) checkpoints_.request();
   if (!std::exchange(is_progress_wanted_, false)) return;
   holdings_.make_progress_due();

@@ -7,6 +7,8 @@ namespace {
 
 // Half of a message's limit leaves room for base64.
 constexpr std::size_t kProgressBytesPerHandBack = protocol::kMaxMessageBytes / 2;
+// The last of the time is for the batch under way.
+constexpr Duration kOutboxMargin = std::chrono::seconds{1};
 
 double minutes(Duration span) {
   return Seconds(span).count() / 60;
@@ -22,7 +24,7 @@ void Client::leave_if_done() {
   const bool has_finished_up = is_offline()
                                    ? seating_.playing() == 0
                                    : holdings_.unfinished() == 0 && deliveries_.size() == 0;
-  if ((is_delivered && (options_.upload_only || has_enough)) ||
+  if ((is_delivered && ((options_.upload_only && holdings_.size() == 0) || has_enough)) ||
       (is_finishing_ && has_finished_up)) {
     leave(kExitDone);
   } else if (options_.max_time > Duration{} && now_ >= start_ + options_.max_time) {
@@ -51,8 +53,7 @@ void Client::leave(int status) {
 
 void Client::wind_down(Leaving& leaving) {
   if (seating_.awaits_snapshot()) return;
-  checkpoints_.save_if_requested(holdings_.games(), deliveries_, now_, out_);
-  deliveries_.save(now_, out_);
+  const bool is_saved = save_for_leaving(leaving);
 
   const bool may_call = leaving.may_call && now_ < leaving.deadline;
   const bool must_upload = may_call && deliveries_.size() > 0 && !upload_lane_.has_given_up();
@@ -60,19 +61,28 @@ void Client::wind_down(Leaving& leaving) {
                               !lease_lane_.has_given_up();
   if (must_upload) upload_if_due();
   if (must_hand_back && lease_lane_.is_open(now_) && may_claim()) {
-    for (auto& [id, game] : holdings_.games()) game.is_given_up = true;
+    holdings_.give_all_up();
     // One request takes them all, unless a proxy turns it away for its size.
     const bool is_first = !std::exchange(leaving.has_called, true);
     send_lease(0, 0, is_first ? kProgressBytesPerHandBack : progress_bytes_per_renewal(),
                kHandBackTimeout);
   }
   // The deadline is for the server. Nothing cuts short the saving of a game.
-  if (!must_upload && !must_hand_back && deliveries_.is_disk_settled() && checkpoints_.is_settled())
-    exit(leaving);
+  if (!must_upload && !must_hand_back && is_saved) exit(leaving);
+}
+
+// Returns whether every game is on disk, or the disk has had its last chance.
+bool Client::save_for_leaving(const Leaving& leaving) {
+  checkpoints_.save_if_requested(holdings_.games(), deliveries_, now_, out_);
+  // The checkpoint has whatever the outbox is too slow for.
+  const bool fills_outbox = now_ + kOutboxMargin < leaving.deadline || checkpoints_.is_failing();
+  if (fills_outbox) deliveries_.save(now_, out_);
+  return checkpoints_.is_settled() &&
+         (fills_outbox ? deliveries_.is_disk_settled() : !deliveries_.is_saving());
 }
 
 void Client::exit(const Leaving& leaving) {
-  const int lost = deliveries_.unsaved();
+  const int lost = checkpoints_.is_failing() ? static_cast<int>(deliveries_.unsaved().size()) : 0;
   if (const int kept = deliveries_.size() - lost; kept > 0) {
     say(out_, log::Level::info, "finished games kept on disk for the next start: {}", kept);
   }

@@ -28,8 +28,9 @@ void Deliveries::add_finished(protocol::FinishedGame game, GameKind kind) {
   if (kind == GameKind::match) urgent_.insert(id);
 }
 
-void Deliveries::add_left_over(protocol::FinishedGame game) {
-  add(std::move(game), false);
+void Deliveries::add_left_over(protocol::FinishedGame game, bool is_in_outbox) {
+  const JobId id = game.id;
+  if (add(std::move(game), false) && !is_in_outbox) unsaved_.insert(id);
 }
 
 void Deliveries::save(SteadyTime now, Actions& out) {
@@ -52,8 +53,7 @@ void Deliveries::on_saved(Actions& out) {
 
 void Deliveries::on_save_failed(const std::string& message, SteadyTime now, Actions& out) {
   if (!disk_.is_failing()) {
-    say(out, log::Level::warning, "{}; finished games wait in memory until they are uploaded",
-        message);
+    say(out, log::Level::warning, "{}; finished games are uploaded from memory", message);
   }
   disk_.fail(now);
   saving_.clear();
@@ -65,7 +65,7 @@ void Deliveries::hurry() {
 }
 
 bool Deliveries::is_disk_settled() const {
-  return unsaved() == 0 || disk_.has_given_up();
+  return unsaved_.empty() || disk_.has_given_up();
 }
 
 std::vector<protocol::FinishedGame> Deliveries::next_upload() {

@@ -23,7 +23,7 @@ class Deliveries {
 
   // A match game goes to the head of the queue, since a verdict may be waiting for it.
   void add_finished(protocol::FinishedGame game, GameKind kind = GameKind::self_play);
-  void add_left_over(protocol::FinishedGame game);
+  void add_left_over(protocol::FinishedGame game, bool is_in_outbox = true);
 
   void save(SteadyTime now, Actions& out);
   void on_saved(Actions& out);
@@ -45,8 +45,10 @@ class Deliveries {
   bool contains(const JobId& id) const { return games_.contains(id); }
   int size() const { return static_cast<int>(games_.size()); }
   std::size_t bytes() const { return bytes_; }
-  bool is_unsaved(const JobId& id) const { return unsaved_.contains(id); }
-  int unsaved() const { return static_cast<int>(unsaved_.size()); }
+  const std::string& record(const JobId& id) const { return games_.at(id).record.bytes; }
+  // Those that are not in the outbox.
+  const std::set<JobId>& unsaved() const { return unsaved_; }
+  bool is_saving() const { return disk_.is_busy(); }
   // Games that this process finished: all of them, and those that have a receipt.
   std::int64_t finished() const { return finished_; }
   std::int64_t acknowledged() const { return acknowledged_; }

@@ -31,10 +31,11 @@ struct DeviceOffer {
   std::size_t memory_bytes = 0;  // for its games together
 };
 
-// An unfinished game in a checkpoint.
+// A game in a checkpoint: an unfinished one, or one that the outbox had not yet taken.
 struct SavedGame {
   std::string record;
   std::size_t stored = 0;  // bytes of it that the server is known to have
+  bool is_finished = false;
 };
 
 struct Checkpoint {

@@ -35,6 +35,8 @@ struct HeldGame {
   std::size_t due = 0;       // bytes that it should have, as soon as a report has room
   bool is_given_up = false;  // it is being handed back
 
+  bool is_filler =
+      false;       // it came from the reserve, and gives its seat to a game that matters more
   int device = 0;  // while it is playing
   SteadyTime waiting_since;
   // The numbers of the snapshots that show this copy of it. It cannot start before the last is in.

@@ -57,7 +57,12 @@ void Holdings::take_spare(const std::string& record, SteadyTime now) {
   const GameRecord parsed = playable_record(record);
   HeldGame game = held_game(parsed, record, now);
   game.title = Title::spare;
+  game.is_filler = true;
   games_.emplace(parsed.job.id, std::move(game));
+}
+
+void Holdings::give_all_up() {
+  for (auto& [id, game] : games_) game.is_given_up = !game.is_finished();
 }
 
 void Holdings::make_progress_due() {
@@ -78,9 +83,9 @@ std::vector<protocol::HeldJob> Holdings::report(std::size_t progress_bytes) {
       spent += game.reported - game.stored;
       last_reported_ = id;
     }
-    // A finished game stays ours, so that nobody plays it again while its upload is under way.
+    // A finished game is listed, so that nobody plays it again while its upload is under way.
     const bool claims = game.title != Title::leased;
-    if (claims && (game.is_finished() || game.reported == 0)) continue;
+    if (claims && game.reported == 0) continue;
     protocol::HeldJob& entry = held.emplace_back(protocol::HeldJob{id, game.epoch});
     if (claims) entry.claim = true;
     if (claims || game.reported > game.stored) entry.progress = progress_of(game);
@@ -113,6 +118,7 @@ void Holdings::apply(const protocol::HeldReply& reply, SteadyTime now, Actions& 
   HeldGame& game = found->second;
   const Grant grant{reply.epoch.value_or(game.epoch), reply.network};
   if (reply.standing == protocol::Standing::released) {
+    if (game.is_given_up) ++handed_back_;
     forget(reply.id, out);
   } else if (reply.standing == protocol::Standing::conflict) {
     go_on_from(reply.id, reply.record, grant, now, out);
@@ -158,8 +164,11 @@ void Holdings::note_finished(const JobId& id, Actions& out) {
   HeldGame& game = found->second;
   if (game.restarted && game.stage == Stage::playing)
     out.emplace_back(action::DropGame{game.device, id});
-  game.stage = Stage::finished;
+  const Title title = game.title;
+  // All that is left of it here is its lease, if it has one.
+  game = {.stage = Stage::finished, .epoch = game.epoch};
   ++finished_;
+  if (title != Title::leased) forget(id, out);
 }
 
 void Holdings::note_receipt(const JobId& id, Actions& out) {
@@ -173,13 +182,6 @@ void Holdings::forget(const JobId& id, Actions& out) {
   const HeldGame& game = node.mapped();
   if (game.stage == Stage::playing) out.emplace_back(action::DropGame{game.device, id});
   if (game.is_finished()) --finished_;
-}
-
-void Holdings::forget_saved_spares(const Deliveries& deliveries) {
-  finished_ -= static_cast<int>(std::erase_if(games_, [&](const auto& item) {
-    const auto& [id, game] = item;
-    return game.is_finished() && game.title != Title::leased && !deliveries.is_unsaved(id);
-  }));
 }
 
 bool Holdings::has_backlog() const {

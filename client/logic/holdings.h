@@ -20,6 +20,7 @@ class Holdings {
   // Throws an Error if it cannot be played.
   void take_spare(const std::string& record, SteadyTime now);
 
+  void give_all_up();
   // Every move so far is to be reported.
   void make_progress_due();
   // Lists the games for a lease request, with about `progress_bytes` of moves at most. A game that
@@ -31,13 +32,11 @@ class Holdings {
 
   void note_finished(const JobId& id, Actions& out);
   void note_receipt(const JobId& id, Actions& out);
-  // A finished game with no lease is held only so that it stays in the checkpoint until it is
-  // saved.
-  void forget_saved_spares(const Deliveries& deliveries);
 
   HeldGames& games() { return games_; }
   int size() const { return static_cast<int>(games_.size()); }
   int unfinished() const { return size() - finished_; }
+  int handed_back() const { return handed_back_; }
   // Moves, claims or hand-backs are waiting for a report.
   bool has_backlog() const;
   bool has_inherited() const;
@@ -58,6 +57,7 @@ class Holdings {
 
   HeldGames games_;
   int finished_ = 0;
+  int handed_back_ = 0;
   // Since the latest report, whose reply may be older than they are, and offer their jobs.
   std::set<JobId> receipts_;
   JobId last_reported_;  // reports go round from here, so that a slow uplink starves no game

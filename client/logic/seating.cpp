@@ -123,13 +123,40 @@ void Seating::lose(int device, HeldGames& games, SteadyTime now, Actions& out) {
   }
 }
 
-void Seating::give_up_long_waits(HeldGames& games, const Networks& networks, SteadyTime now) const {
+void Seating::make_room(HeldGames& games, const Networks& networks, SteadyTime now, Actions& out) {
+  std::vector<std::pair<int, JobId>> fillers;  // by moves
+  int surplus = -seats();
+  int urgent = 0;
+  for (const auto& [id, game] : games) {
+    if (game.stage == Stage::playing) {
+      ++surplus;
+      if (game.is_filler) fillers.emplace_back(game.moves, id);
+    } else if (is_waiting(game) && !game.is_filler && !game.is_fresh() &&
+               has_networks(game, networks)) {
+      ++urgent;
+    }
+  }
+  const int count = std::min({urgent + surplus, urgent, static_cast<int>(fillers.size())});
+  if (count <= 0) return;
+  std::sort(fillers.begin(), fillers.end());
+  take_snapshot(out);
+  for (int i = 0; i < count; ++i) {
+    HeldGame& game = games.at(fillers[i].second);
+    out.emplace_back(action::DropGame{game.device, fillers[i].second});
+    park(game, now);
+  }
+}
+
+bool Seating::give_up_long_waits(HeldGames& games, const Networks& networks, SteadyTime now) const {
+  bool lacks_network = false;
   for (auto& [id, game] : games) {
     if (!is_waiting(game) || game.last_snapshot > snapshots_received_) continue;
-    const Duration limit =
-        has_networks(game, networks) ? kLongestWaitForSeat : kLongestWaitForNetwork;
-    game.is_given_up = now - game.waiting_since >= limit;
+    const bool is_ready = has_networks(game, networks);
+    game.is_given_up =
+        now - game.waiting_since >= (is_ready ? kLongestWaitForSeat : kLongestWaitForNetwork);
+    lacks_network = lacks_network || (game.is_given_up && !is_ready);
   }
+  return lacks_network;
 }
 
 void Seating::take_snapshot(Actions& out) {

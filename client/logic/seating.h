@@ -23,8 +23,10 @@ class Seating {
   // Takes every game off its device. Each waits again once its last moves have come in.
   void clear(HeldGames& games, SteadyTime now, Actions& out);
   void lose(int device, HeldGames& games, SteadyTime now, Actions& out);
-  // Marks the games that another client would start sooner.
-  void give_up_long_waits(HeldGames& games, const Networks& networks, SteadyTime now) const;
+  // Frees fillers' seats for the matches and resumed games that are ready and would find none.
+  void make_room(HeldGames& games, const Networks& networks, SteadyTime now, Actions& out);
+  // Marks the games that another client would start sooner. Returns whether any lacked a network.
+  bool give_up_long_waits(HeldGames& games, const Networks& networks, SteadyTime now) const;
 
   void take_snapshot(Actions& out);
   void on_snapshot(HeldGames& games, const event::Snapshot& snapshot);

@@ -84,18 +84,19 @@ ParsedCheckpoint parse_checkpoint(std::string_view bytes) {
   } catch (const Error& error) {
     parsed.damage = error.what();
   }
-  std::erase_if(parsed.checkpoint.games, [&](const auto& item) {
-    const auto& [id, game] = item;
+  for (auto& [id, game] : parsed.checkpoint.games) {
     try {
-      if (game.record.empty()) return true;
+      if (game.record.empty()) continue;
       const GameRecord record = parse_record(game.record);
-      if (record.job.id != id || record.result) throw Error("it is not that unfinished game");
-      return false;
+      if (record.job.id != id) throw Error("it is another game");
+      game.is_finished = record.result.has_value();
     } catch (const Error& error) {
       parsed.damage = fmt::format("game {} cannot be read: {}", id.brief(), error.what());
-      return true;
+      game.record.clear();
     }
-  });
+  }
+  std::erase_if(parsed.checkpoint.games,
+                [](const auto& item) { return item.second.record.empty(); });
   return parsed;
 }
 

@@ -114,12 +114,7 @@ HeldJobs::Ruling HeldJobs::conclude(const HeldJob& held, JobRow job, Standing st
     release_job(context_, job);
     return {};
   }
-  if (context_.now - job.advanced_at > from_seconds(60 * context_.settings.lease.stall_minutes)) {
-    job.advanced = false;
-    job.worker.reset();
-    take_back_job(context_, job, worker_);
-    return {};
-  }
+  if (take_back_if_stalled(context_, job, worker_)) return {};
   return {standing, job};
 }
 

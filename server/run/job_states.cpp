@@ -62,6 +62,15 @@ void take_back_job(const Context& context, JobRow& job, const WorkerRow& holder)
   context.store.save(job);
 }
 
+bool take_back_if_stalled(const Context& context, JobRow& job, const WorkerRow& holder) {
+  if (context.now - job.advanced_at <= from_seconds(60 * context.settings.lease.stall_minutes))
+    return false;
+  job.advanced = false;
+  job.worker.reset();
+  take_back_job(context, job, holder);
+  return true;
+}
+
 int strikes_of_a_suspect(const RunSettings& settings) {
   return std::max(settings.lease.max_strikes - 1, 1);
 }

@@ -58,9 +58,13 @@ class Renewal {
   void set_wanted(int wanted) { wanted_ = std::min(wanted, protocol::kMaxJobsPerWorker - kept_); }
 
   // These were in a reply that never arrived.
-  void resend_unlisted() {
+  void resend_unlisted(const WorkerRow& worker) {
     for (JobRow& job : store_.jobs_leased_to(worker_)) {
       if (listed_.contains(job.id)) continue;
+      if (take_back_if_stalled(context_, job, worker)) {
+        listed_.insert(job.id);
+        continue;
+      }
       has_room() ? send(job) : release_job(context_, job);
     }
   }
@@ -224,7 +228,7 @@ LeaseReply renew_lease(const Context& context, const LeaseRequest& request,
     renewal.answer(request.held[i], held.review(request.held[i], std::move(progress[i])));
   }
   renewal.set_wanted(gives_jobs ? request.wanted : 0);
-  renewal.resend_unlisted();
+  renewal.resend_unlisted(worker);
   worker.is_trainer ? renewal.lease_train_job() : renewal.lease_games();
   return std::move(renewal).finish();
 }

@@ -165,8 +165,8 @@ TEST_F(LeasesTest, PlaysSparesWhileAMatchWaitsForItsNetwork) {
   start(1);
   run_for(10s);
   downloads_stall = true;
-  GameJob match =
-      testing::sample_job(5, 999, server.networks.emplace_back("new", sha256("new"), 1).sha256);
+  GameJob match = testing::sample_job(5, 999, sha256("new"));
+  server.networks.push_back({"new", sha256("new"), 1});
   match.kind = GameKind::match;
   server.open[match.id] = {serialize_record({match})};
   run_for(10s);
@@ -174,6 +174,57 @@ TEST_F(LeasesTest, PlaysSparesWhileAMatchWaitsForItsNetwork) {
   run_for(30s);
   EXPECT_TRUE(server.open.at(match.id).holder);
   EXPECT_GT(server.games.size(), before + 4);
+}
+
+TEST_F(LeasesTest, AMatchTakesTheSeatOfASpareOnceItsNetworkIsThere) {
+  options.reserve = 15min;
+  move_time = 10s;
+  start(1);
+  run_for(1min);
+  downloads_stall = true;
+  GameJob match = testing::sample_job(5, 999, sha256("new"));
+  server.networks.push_back({"new", sha256("new"), 1});
+  match.kind = GameKind::match;
+  server.open[match.id] = {serialize_record({match})};
+  while (!server.open.at(match.id).holder) run_for(1s);
+  run_for(40s);
+  const auto [spare_id, spare] = *playing.begin();
+  loaded.insert(sha256("new"));
+  send(event::NetworkLoaded{sha256("new")});
+  EXPECT_EQ(playing.size(), 1);
+  EXPECT_TRUE(playing.contains(match.id));
+  run_for(1min);
+  EXPECT_EQ(parse_record(server.open.at(spare_id).record), spare);
+}
+
+TEST_F(LeasesTest, GamesWhoseNetworkNeverComesAreLeftToOthers) {
+  downloads_stall = true;
+  start(2);
+  run_for(4min);
+  EXPECT_EQ(server.leased(), 2);
+  run_for(2min);
+  for (int i = 0; i < 18; ++i) {
+    run_for(10s);
+    EXPECT_EQ(server.leased(), 0);
+  }
+}
+
+TEST_F(LeasesTest, RepliesShrinkToPassASlowLink) {
+  max_reply_jobs = 3;
+  move_time = 1min;
+  start(32);
+  run_for(2min);
+  EXPECT_EQ(playing.size(), 32);
+}
+
+TEST_F(LeasesTest, AReplyThatSettlesNothingCausesNoTightLoop) {
+  latency = 1ms;
+  replies_are_deaf = true;
+  start_slow_games(1);
+  run_for(30s);
+  calls = 0;
+  run_for(10s);
+  EXPECT_LE(calls, 100);
 }
 
 TEST(Client, AFleetSpreadsItsFirstRequests) {

@@ -132,6 +132,48 @@ TEST_F(RecoveryTest, CheckpointsGoOnAfterAFullDisk) {
   for (const auto& [id, game] : playing) EXPECT_EQ(parse_record(kept.games.at(id).record), game);
 }
 
+TEST(Client, AnOutboxThatFallsBehindCostsNeitherGamesNorTime) {
+  for (const bool is_killed : {false, true}) {
+    testing::World world;
+    world.options.reserve = 15min;
+    world.save_time = 50ms;
+    world.move_time = 20ms;
+    world.start(32);
+    world.run_for(5s);
+    world.failure = kDown;
+    world.run_for(20s);
+    const std::int64_t finished = world.tally().finished;
+    ASSERT_GT(world.tally().undelivered, world.outbox.size() + 200);
+    if (is_killed) {
+      world.run_for(kCheckpointInterval);
+    } else {
+      world.send(event::StopRequested{});
+      EXPECT_EQ(world.run_to_exit(kHandBackTimeout), 0);
+    }
+    world.failure.reset();
+    world.options.upload_only = true;
+    world.start(1);
+    EXPECT_EQ(world.run_to_exit(), 0);
+    EXPECT_GE(world.server.games.size(), finished);
+  }
+}
+
+TEST_F(RecoveryTest, UploadOnlyTakesItsTimeOverASlowLink) {
+  move_time = 1s;
+  start(400);
+  run_for(1s);
+  failure = kDown;
+  run_for(20s);
+  failure.reset();
+  latency = 5s;
+  max_request_moves = 40'000;
+  options.upload_only = true;
+  start(1);
+  EXPECT_EQ(run_to_exit(), 0);
+  EXPECT_EQ(server.leased(), 0);
+  EXPECT_THAT(checkpoint().games, IsEmpty());
+}
+
 TEST(Client, PlaysOnFor15MinutesOfAnOutageAndThenWaits) {
   for (const bool hangs : {false, true}) {
     testing::World world;

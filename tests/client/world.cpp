@@ -134,8 +134,15 @@ void World::perform(const action::SendLease& lease) {
   const protocol::LeaseRequest& request = requests.emplace_back(lease.request);
   const std::int64_t sequence = request.sequence;
   call(
-      [=, this] {
-        return event::Leased{sequence, server.lease(request)};
+      [=, this]() -> Event {
+        std::size_t moves = 0;
+        for (const auto& held : request.held)
+          moves += held.progress ? held.progress->segments.bytes.size() : 0;
+        if (moves > max_request_moves) return event::LeaseFailed{sequence, {"timed out"}};
+        protocol::LeaseReply reply = server.lease(request);
+        if (reply.jobs.size() > max_reply_jobs) return event::LeaseFailed{sequence, {"timed out"}};
+        if (replies_are_deaf) reply.held.clear();
+        return event::Leased{sequence, reply};
       },
       [=](Failure why) {
         return event::LeaseFailed{sequence, std::move(why)};
@@ -220,11 +227,14 @@ void World::perform(const action::SaveCheckpoint& save) {
 
 void World::perform(const action::SaveGames& save) {
   if (disk_full) return post(event::SaveFailed{"no space left"});
-  for (const auto& [id, record] : save.games) {
-    outbox[id] = record.bytes;
-    saved.insert(id);
-  }
-  post(event::GamesSaved{});
+  const auto write = [this, save] {
+    for (const auto& [id, record] : save.games) {
+      outbox[id] = record.bytes;
+      saved.insert(id);
+    }
+    post(event::GamesSaved{});
+  };
+  save_time == Duration{} ? write() : later(save_time * std::ssize(save.games), write);
 }
 
 void World::perform(const action::RemoveGame& remove) {

@@ -40,12 +40,16 @@ class World {
   bool uploads_fail = false;
   bool receipts_are_empty = false;
   std::size_t max_upload_games = protocol::kMaxGamesPerUpload;  // a proxy's limit
+  std::size_t max_reply_jobs = protocol::kMaxJobsPerWorker;     // a slow link's limit
+  std::size_t max_request_moves = protocol::kMaxMessageBytes;   // bytes, likewise
+  bool replies_are_deaf = false;                                // to every held job
   bool wrong_hashes = false;
   bool downloads_stall = false;
   bool disk_full = false;
   int hung_device = -1;
   double loss = 0;  // the chance for each request, and again for each reply
   Duration latency{20};
+  Duration save_time{};  // of each game in the outbox
   Duration move_time{100};
 
   SteadyTime now{std::chrono::hours{1}};

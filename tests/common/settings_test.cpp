@@ -59,7 +59,12 @@ TEST_F(SettingsTest, AListComesFromRepeatedFlagsTextOrAnArray) {
 TEST_F(SettingsTest, ASecretIsNeverShown) {
   std::string token;
   settings.add("demo.token", token, "A token").as_secret();
-  const std::string error = refusal(R"({"demo.token": ["sesame"]})");
+  std::string url;
+  settings.add("demo.url", url, "An address").as_url();
+  settings.set("demo.url", "http://ann:sesame@localhost", "a test");
+  EXPECT_THAT(settings.to_toml(), HasSubstr("http://(hidden)@localhost"));
+  const std::string error =
+      refusal(R"({"demo.token": ["sesame"]})") + refusal("demo.token='sesame");
   settings.set("demo.token", "sesame", "a test");
   EXPECT_EQ(token, "sesame");
   EXPECT_THAT(error + settings.to_toml() + settings.to_json(), ::testing::Not(HasSubstr("sesame")));

@@ -207,6 +207,17 @@ TEST_F(Leases, AGameIsRetiredOnceSeveralMachinesLoseItWithoutProgress) {
   EXPECT_EQ(upload(played(record_of(job))).verdict, Verdict::stored) << "a finished game is kept";
 }
 
+TEST_F(Leases, AJobWhoseRepliesNeverArriveStallsToo) {
+  settings.lease.stall_minutes = 1;
+  restart();
+  const LeasedJob job = take(ann);
+  pass(40s);
+  EXPECT_EQ(take(ann).id, job.id);
+  pass(40s);
+  EXPECT_NE(take(ann).id, job.id);
+  EXPECT_EQ(take(bob).id, job.id);
+}
+
 TEST_F(Leases, ProgressClearsAGamesStrikes) {
   settings.lease.max_strikes = 2;
   restart();

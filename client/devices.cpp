@@ -35,14 +35,18 @@ std::vector<int> all_gpus() {
   return numbers;
 }
 
-std::vector<std::unique_ptr<Device>> open_as_asked(const ClientSettings& settings) {
-  std::vector<std::unique_ptr<Device>> devices;
+std::vector<OpenDevice> open_as_asked(const ClientSettings& settings) {
+  std::vector<OpenDevice> devices;
   std::optional<Error> failure;
   const auto open = [&](const DeviceSettings& which) {
     if (failure) log::warning("{}", failure->what());
     failure.reset();
     try {
-      devices.push_back(choose_device(which, 1));
+      std::unique_ptr<Device> device = choose_device(which, 1);
+      std::string name = device->info().name;
+      if (!is_opencl(device->info())) name = fmt::format("the CPU ({})", name);
+      if (which.opencl_device >= 0) name = fmt::format("device {} ({})", which.opencl_device, name);
+      devices.push_back({std::move(device), std::move(name)});
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
@@ -51,7 +55,7 @@ std::vector<std::unique_ptr<Device>> open_as_asked(const ClientSettings& setting
   };
   if (settings.gpus.empty()) {
     open(settings.device);
-    if (!devices.empty() && devices[0]->info().is_gpu && all_gpus().size() > 1)
+    if (!devices.empty() && devices[0].device->info().is_gpu && all_gpus().size() > 1)
       log::info("this machine has more GPUs, which '-u all' would use too");
   } else {
     const std::vector<int> numbers = settings.gpu_numbers().value_or(all_gpus());
@@ -59,7 +63,7 @@ std::vector<std::unique_ptr<Device>> open_as_asked(const ClientSettings& setting
       failure = Error("OpenCL offers no GPU; install its driver, or leave out -u");
     for (const int number : numbers) open({.backend = "opencl", .opencl_device = number});
   }
-  if (settings.with_cpu && (devices.empty() || is_opencl(devices[0]->info())))
+  if (settings.with_cpu && (devices.empty() || is_opencl(devices[0].device->info())))
     open({.backend = "cpu"});
   if (failure && devices.empty()) throw Error(*failure);
   if (failure) log::warning("{}", failure->what());
@@ -84,8 +88,6 @@ std::vector<DevicePlan> plan_devices(const ClientSettings& settings,
                     : DevicePlan{{.min_games = threads, .max_games = kGamesPerCpuThread * threads},
                                  threads};
     DeviceOffer& offer = plan.offer;
-    offer.name =
-        count == 1 ? info.name : fmt::format("device {} ({})", plans.size() + 1, info.name);
     offer.memory_bytes = memory_bytes / kMemoryShare / count;
     if (settings.games > 0) offer.min_games = offer.max_games = settings.games;
     offer.max_games = std::min(offer.max_games, kMaxGamesAtOnce / count);
@@ -96,9 +98,9 @@ std::vector<DevicePlan> plan_devices(const ClientSettings& settings,
   return plans;
 }
 
-std::vector<std::unique_ptr<Device>> open_devices(const ClientSettings& settings) {
-  std::vector<std::unique_ptr<Device>> devices = open_as_asked(settings);
-  for (std::unique_ptr<Device>& device : devices) {
+std::vector<OpenDevice> open_devices(const ClientSettings& settings) {
+  std::vector<OpenDevice> devices = open_as_asked(settings);
+  for (auto& [device, name] : devices) {
     if (is_opencl(device->info()))
       device = make_limited_device(std::move(device), settings.gpu_limit / 100.0);
   }

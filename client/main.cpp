@@ -11,11 +11,13 @@
 #include "client/system.h"
 #include "common/command.h"
 #include "common/signals.h"
+#include "common/stderr.h"
 
 namespace rengo::client {
 namespace {
 
-constexpr Duration kTearDownTimeout{400};
+constexpr Duration kTearDownTimeout{300};
+constexpr Duration kLastWordsTimeout{200};
 
 // Nothing can interrupt a driver that is compiling kernels, or a name lookup. All that matters is
 // on disk by now, so the process ends without them if they take long.
@@ -24,7 +26,9 @@ void tear_down(std::unique_ptr<Shell> shell, int status) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::condition_variable_any().wait_for(lock, done, kTearDownTimeout, [] { return false; });
-    if (!done.stop_requested()) std::_Exit(status);
+    if (done.stop_requested()) return;
+    flush_stderr(kLastWordsTimeout);
+    std::_Exit(status);
   });
   shell.reset();
 }
@@ -39,13 +43,29 @@ int contribute(const ClientSettings& settings) {
   lower_priority(settings.nice);
   const StopSignals signals;
   auto shell = std::make_unique<Shell>(settings);
+  write_stderr_in_background();
   const int status = shell->run(signals.token());
   tear_down(std::move(shell), status);
   return status;
 }
 
+// Before the settings are read, so that the complaints about them are JSON too.
+bool asks_for_json(int argc, char** argv) {
+  const char* variable = std::getenv("RENGO_CLIENT_LOG_FORMAT");
+  std::string_view format = variable != nullptr ? variable : "";
+  constexpr std::string_view kFlag = "--log-format";
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    if (argv[i - 1] == kFlag) format = word;
+    if (word.starts_with(kFlag) && word.size() > kFlag.size())
+      format = word.substr(kFlag.size() + 1);
+  }
+  return lower_case(trim(format)) == "json";
+}
+
 int run(int argc, char** argv) {
   open_standard_streams();
+  if (asks_for_json(argc, argv)) log::use_json();
   ClientSettings settings;
   Settings declared;
   settings.declare(declared);
@@ -55,6 +75,7 @@ int run(int argc, char** argv) {
   // directory.
   const auto add_order = [&](const char* name, Order order, const char* help, const char* answer) {
     command.subcommand(name, help).settings(declared).action([&settings, order, answer] {
+      if (settings.log_format == "json") log::use_json();
       give_order(StateFolder::path_for(settings.state_dir), order);
       log::info("{}", answer);
       return kExitDone;
@@ -64,7 +85,9 @@ int run(int argc, char** argv) {
   add_order("resume", Order::resume, "Undo pause or finish", "the client is playing");
   add_order("finish", Order::finish, "Have it finish the games in hand, and then quit",
             "the client will quit once its games are finished");
-  return command.run(argc, argv);
+  const int status = command.run(argc, argv);
+  flush_stderr(kLastWordsTimeout);
+  return status;
 }
 
 }  // namespace

@@ -18,11 +18,11 @@ constexpr Duration kPollInterval{20};
 }  // namespace
 
 void give_order(const fs::path& state_folder, Order order) {
-  const auto no_client = [&] {
-    return Error("no client is running on {}; give the --state-dir that it was started with",
-                 state_folder.string());
-  };
-  if (!StateFolder::may_be_in_use(state_folder)) throw no_client();
+  const std::optional<std::string> client = StateFolder::holder(state_folder);
+  if (!client) {
+    throw Error("no client is running on {}; give the --state-dir that it was started with",
+                state_folder.string());
+  }
   const fs::path file = state_folder / kFileNames.at(static_cast<std::size_t>(order));
   if (!std::ofstream(file)) {
     throw Error("cannot write {}: {}; run this as the client's user", file.string(),
@@ -32,7 +32,8 @@ void give_order(const fs::path& state_folder, Order order) {
   const SteadyTime deadline = steady_now() + kAnswerTimeout;
   while (fs::exists(file, ignored) && steady_now() < deadline)
     std::this_thread::sleep_for(kPollInterval);
-  if (fs::remove(file, ignored)) throw no_client();
+  if (fs::remove(file, ignored))
+    throw Error("the {} does not answer; if it is suspended, continue it first", *client);
 }
 
 std::optional<Order> take_order(const fs::path& state_folder) {

@@ -110,17 +110,17 @@ void Shell::use_disk(Action action) {
 // On the devices' thread.
 void Shell::open_tables() {
   try {
-    std::vector<std::unique_ptr<Device>> devices = open_devices(settings_);
+    std::vector<OpenDevice> devices = open_devices(settings_);
     std::vector<DeviceInfo> infos;
     infos.reserve(devices.size());
-    for (const auto& device : devices) infos.push_back(device->info());
+    for (const OpenDevice& open : devices) infos.push_back(open.device->info());
     const std::vector<DevicePlan> plans =
         plan_devices(settings_, infos, usable_cores(), usable_memory());
     event::DevicesOpened opened;
-    for (const DevicePlan& plan : plans) {
-      log::info("{}: threads: {}; games at once: up to {}", plan.offer.name, plan.threads,
-                plan.offer.max_games);
-      opened.devices.push_back(plan.offer);
+    for (std::size_t i = 0; i < plans.size(); ++i) {
+      opened.devices.emplace_back(plans[i].offer).name = devices[i].name;
+      log::info("{}: threads: {}; games at once: up to {}", devices[i].name, plans[i].threads,
+                plans[i].offer.max_games);
     }
     auto tables =
         std::make_shared<Tables>(std::move(devices), plans, worker_, settings_.cache_mib * kMiB,
@@ -137,6 +137,11 @@ void Shell::open_tables() {
 }
 
 void Shell::tick() {
+  try {
+    folder_.keep();
+  } catch (const Error& error) {
+    handle(event::Fault{error.what()});
+  }
   if (const std::optional<Order> order = take_order(folder_.path())) handle(event::Ordered{*order});
   if (!tables_) return handle(event::Tick{});
   if (tables_->has_moved() && !std::exchange(has_moved_, true)) log::info("made its first move");

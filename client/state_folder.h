@@ -1,10 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
+#include <optional>
 #include <string>
 
-class QLockFile;
+#include "common/files.h"
 
 namespace rengo::client {
 
@@ -13,18 +13,21 @@ class StateFolder {
  public:
   // Empty for the user's default. Throws an Error if it is in use or cannot be written.
   explicit StateFolder(const std::string& given);
-  ~StateFolder();
 
   // What `given` stands for, without creating it.
   static std::filesystem::path path_for(const std::string& given);
-  // False only if it is certain that no client has it.
-  static bool may_be_in_use(const std::filesystem::path& path);
+  // The client that has it, in words.
+  static std::optional<std::string> holder(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return path_; }
+  // Locks it anew if somebody has removed it. Throws an Error if another client was quicker.
+  void keep();
 
  private:
+  bool try_lock();
+
   std::filesystem::path path_;
-  std::unique_ptr<QLockFile> lock_;
+  Descriptor lock_;
 };
 
 }  // namespace rengo::client

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -47,6 +48,15 @@ std::size_t usable_memory() {
     if (std::size_t limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
   }
   return bytes;
+}
+
+int process_id() {
+  return getpid();
+}
+
+bool is_removed(const Descriptor& file) {
+  struct stat status {};
+  return fstat(file.get(), &status) == 0 && status.st_nlink == 0;
 }
 
 void name_this_thread(const char* name) {

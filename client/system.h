@@ -26,6 +26,10 @@ void open_standard_streams();
 // The bytes that this process may use, within a container's limit too.
 std::size_t usable_memory();
 
+int process_id();
+// Whether the open file has lost its name.
+bool is_removed(const Descriptor& file);
+
 // For top and debuggers. Threads that it starts inherit the name.
 void name_this_thread(const char* name);
 

@@ -4,12 +4,12 @@
 
 namespace rengo::client {
 
-Tables::Tables(std::vector<std::unique_ptr<Device>> devices, const std::vector<DevicePlan>& plans,
+Tables::Tables(std::vector<OpenDevice> devices, const std::vector<DevicePlan>& plans,
                const WorkerId& worker, std::size_t cache_bytes, std::function<void(Event)> post)
     : worker_(worker), cache_bytes_(cache_bytes), post_(std::move(post)) {
   for (int i = 0; i < std::ssize(devices); ++i) {
     tables_.push_back(std::make_unique<Table>(
-        std::move(devices[i]), plans.at(i).offer.name,
+        std::move(devices[i].device), devices[i].name,
         GameRunner::Options{
             .threads = plans[i].threads,
             .games_per_thread = plans[i].games_per_thread,

@@ -18,7 +18,7 @@ namespace rengo::client {
 class Tables {
  public:
   // `post` is called on other threads, with GameFinished and DeviceLost.
-  Tables(std::vector<std::unique_ptr<Device>> devices, const std::vector<DevicePlan>& plans,
+  Tables(std::vector<OpenDevice> devices, const std::vector<DevicePlan>& plans,
          const WorkerId& worker, std::size_t cache_bytes, std::function<void(Event)> post);
 
   // Slow. A device that cannot run the network is lost.

@@ -32,6 +32,7 @@ struct Command::State {
   template <typename T>
   void add_number(const std::string& names, T& target, T min, T max, const std::string& help);
   void refuse_extras() const;
+  void pass_options_to(State& chosen) const;
   void load_settings() const;
   void show_settings() const;
 };
@@ -77,6 +78,21 @@ void Command::State::refuse_extras() const {
   throw UsageError("unknown {} {}; did you mean '{}'? --help lists them all",
                    word.starts_with('-') ? "flag" : "command", excerpt(word),
                    nearest_word(word, known));
+}
+
+// For options that came before a subcommand's name.
+void Command::State::pass_options_to(State& chosen) const {
+  if (settings != nullptr && settings == chosen.settings && show->count() == 0) {
+    if (chosen.config.empty()) chosen.config = config;
+    chosen.overrides.insert(chosen.overrides.begin(), overrides.begin(), overrides.end());
+    chosen.setting_flags.insert(chosen.setting_flags.begin(), setting_flags.begin(),
+                                setting_flags.end());
+    return;
+  }
+  for (const CLI::Option* option : app->get_options()) {
+    if (option->count() > 0)
+      throw UsageError("put {} after '{}'", option->get_name(), chosen.app->get_name());
+  }
 }
 
 void Command::State::load_settings() const {
@@ -173,7 +189,8 @@ Command& Command::settings(Settings& declared, std::function<void()> load_base) 
   s.load_base = std::move(load_base);
   for (const Setting& setting : declared.all()) {
     if (setting.flag.empty()) continue;
-    const std::string help = fmt::format("{} [{}]", setting.help, setting.key);
+    const std::string help =
+        fmt::format("{} [{}, ${}]", setting.help, setting.key, setting.environment_name());
     CLI::Option* option = s.app->add_option(setting.flag)->description(help);
     if (std::holds_alternative<bool*>(setting.target)) {
       option->expected(0);
@@ -210,10 +227,7 @@ int Command::dispatch() {
   for (const auto& command : s.subcommands) {
     const CLI::App& chosen = *command->state_->app;
     if (!chosen.parsed()) continue;
-    for (const CLI::Option* option : s.app->get_options()) {
-      if (option->count() > 0)
-        throw UsageError("put {} after '{}'", option->get_name(), chosen.get_name());
-    }
+    s.pass_options_to(*command->state_);
     return command->dispatch();
   }
   if (!s.action) {

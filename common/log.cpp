@@ -1,16 +1,17 @@
 #include "common/log.h"
 
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/ostream_sink.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
-#include <cstdio>
 #include <mutex>
+#include <sstream>
 
 #include "common/json.h"
+#include "common/stderr.h"
 #include "common/text.h"
 
 namespace rengo::log {
@@ -27,7 +28,8 @@ struct Console {
   Console() { logger.set_pattern(is_terminal() ? "%H:%M:%S %v" : "%Y-%m-%d %H:%M:%S %v"); }
 
   std::mutex mutex;
-  spdlog::logger logger{"rengo", std::make_shared<spdlog::sinks::stderr_sink_st>()};
+  std::ostringstream line;
+  spdlog::logger logger{"rengo", std::make_shared<spdlog::sinks::ostream_sink_st>(line)};
   Level level = Level::info;
   std::string name;
   std::string status;
@@ -70,13 +72,14 @@ void write(Level level, std::string_view message) {
   if (uses_json) {
     out.logger.info(R"("level":"{}","program":{},"message":{})", level_name, dump_json(out.name),
                     dump_json(message));
-    return;
+  } else {
+    if (is_terminal()) out.line << kEraseLine;
+    out.logger.info("{}{}{}", out.name.empty() ? "" : fmt::format("[{}] ", out.name),
+                    level >= Level::warning ? fmt::format("{}: ", level_name) : "",
+                    printable(message));
   }
-  if (is_terminal()) std::fputs(kEraseLine, stderr);
-  out.logger.info("{}{}{}", out.name.empty() ? "" : fmt::format("[{}] ", out.name),
-                  level >= Level::warning ? fmt::format("{}: ", level_name) : "",
-                  printable(message));
-  std::fputs(out.status.c_str(), stderr);
+  write_stderr(std::move(out.line).str() + out.status);
+  out.line.str({});
 }
 
 void set_status_line(std::string text) {
@@ -90,7 +93,7 @@ void set_status_line(std::string text) {
   }
   const std::lock_guard lock(console().mutex);
   console().status = std::move(text);
-  std::fprintf(stderr, "%s%s", kEraseLine, console().status.c_str());
+  write_stderr_if_idle(kEraseLine + console().status);
 }
 
 }  // namespace rengo::log

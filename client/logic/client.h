@@ -137,6 +137,7 @@ class Client {
   enum class Stage { finding_run, opening_state, working, ended } stage_ = Stage::finding_run;
   bool is_paused_ = false;
   bool is_finishing_ = false;
+  bool leaves_games_behind_ = false;
   std::optional<Leaving> leaving_;
   SteadyTime active_at_;
   std::optional<SteadyTime> starved_since_;  // a seat has been free, with no leased game to take it

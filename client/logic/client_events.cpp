@@ -118,7 +118,9 @@ void Client::on(const event::RunFound& found) {
 }
 
 void Client::on(const event::RunNotFound& missing) {
-  if (!leaving_) call_failed(lease_lane_, missing.failure);
+  if (leaving_) return;
+  if (missing.failure.code != protocol::kNotFound) return call_failed(lease_lane_, missing.failure);
+  on(event::Fault{"the server has no run at this path; check --server", kExitUsage});
 }
 
 void Client::on(const event::StateOpened& opened) {
@@ -129,9 +131,10 @@ void Client::on(const event::StateOpened& opened) {
   }
   if (options_.upload_only) holdings_.give_all_up();
   if (deliveries_.size() + holdings_.size() > 0) {
-    say(out_, log::Level::info, "from an earlier start: {} finished games and {} unfinished",
+    say(out_, log::Level::info, "games from an earlier start: {} finished, {} unfinished",
         deliveries_.size(), holdings_.size());
   }
+  leaves_games_behind_ = opened.leaves_games_behind;
   checkpoints_.open(opened.checkpoint);
   renewal_due_ = holdings_.size() > 0;
   stage_ = Stage::working;

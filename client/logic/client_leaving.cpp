@@ -98,8 +98,14 @@ void Client::exit(const Leaving& leaving) {
         checkpoints_.is_failing() ? "the server passes them on when the lease ends"
                                   : "they are kept on disk, and resume at the next start");
   }
+  // A script may delete the machine on the strength of this status.
+  const bool is_empty = stage_ == Stage::working && !leaves_games_behind_ &&
+                        deliveries_.size() + holdings_.unfinished() == 0;
+  const bool falls_short = options_.upload_only && !is_empty && leaving.status == kExitDone;
+  if (falls_short)
+    say(out_, log::Level::error, "games may be left in the state directory; keep it");
   stage_ = Stage::ended;
-  out_.emplace_back(action::Exit{lost > 0 ? kExitFailed : leaving.status});
+  out_.emplace_back(action::Exit{lost > 0 || falls_short ? kExitFailed : leaving.status});
 }
 
 }  // namespace rengo::client

@@ -120,6 +120,7 @@ struct Snapshot {
 struct StateOpened {
   std::vector<protocol::FinishedGame> outbox;
   Checkpoint checkpoint;
+  bool leaves_games_behind = false;  // those of other runs, or in files that cannot be read
 };
 struct GamesSaved {};
 struct SaveFailed {

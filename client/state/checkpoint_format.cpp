@@ -40,7 +40,8 @@ void apply_change(ByteReader change, Checkpoint& checkpoint) {
   game.stored = std::min(stored, game.record.size());
 }
 
-void read_entries(std::string_view bytes, Checkpoint& checkpoint) {
+// Returns whether the last entry is whole.
+bool read_entries(std::string_view bytes, Checkpoint& checkpoint) {
   if (!bytes.starts_with(kMagic)) throw Error("it is not a checkpoint");
   ByteReader reader(bytes.substr(kMagic.size()));
   if (const auto version = reader.read<std::uint16_t>(); version != kVersion) {
@@ -48,7 +49,7 @@ void read_entries(std::string_view bytes, Checkpoint& checkpoint) {
   }
   while (const auto head = take_checked(reader, kHeadBytes)) {
     const auto payload = take_checked(reader, ByteReader(head->substr(1)).read<std::uint32_t>());
-    if (!payload) return;
+    if (!payload) return false;
     if (head->front() == kWorkerEntry) {
       checkpoint.workers.push_back(WorkerId::from_bytes(*payload));
     } else if (head->front() == kGameEntry) {
@@ -57,6 +58,7 @@ void read_entries(std::string_view bytes, Checkpoint& checkpoint) {
       throw Error("it has an entry of an unknown kind");
     }
   }
+  return reader.empty();
 }
 
 }  // namespace
@@ -80,7 +82,7 @@ std::string serialize_checkpoint(const action::SaveCheckpoint& save) {
 ParsedCheckpoint parse_checkpoint(std::string_view bytes) {
   ParsedCheckpoint parsed;
   try {
-    read_entries(bytes, parsed.checkpoint);
+    parsed.is_cut_short = !read_entries(bytes, parsed.checkpoint);
   } catch (const Error& error) {
     parsed.damage = error.what();
   }

@@ -16,6 +16,7 @@ struct ParsedCheckpoint {
   Checkpoint checkpoint;  // as of the last entry before any damage
   // What is wrong with "it". An end that is cut short, as by a kill, is no damage.
   std::optional<std::string> damage;
+  bool is_cut_short = false;
 };
 
 ParsedCheckpoint parse_checkpoint(std::string_view bytes);

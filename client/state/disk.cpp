@@ -16,7 +16,8 @@ class RealDisk final : public Disk {
     std::error_code error;
     for (const auto& entry : fs::directory_iterator(folder, error)) files.push_back(entry.path());
     if (error && error != std::errc::no_such_file_or_directory) {
-      throw Error("cannot read {}: {}; check its permissions", folder.string(), error.message());
+      throw Error("cannot read {}: {}; check the path and its permissions", folder.string(),
+                  error.message());
     }
     return files;
   }

@@ -18,22 +18,48 @@ std::string file_name(const JobId& id) {
   return id.hex() + std::string(kGameSuffix);
 }
 
+template <typename Read>
+void attempt(event::StateOpened& opened, Read read) {
+  try {
+    read();
+  } catch (const Error& error) {
+    opened.leaves_games_behind = true;
+    log::warning("{}; it is left for a later start", error.what());
+  }
+}
+
 }  // namespace
 
 RunFolder::RunFolder(Disk& disk, const Path& state_folder, const RunId& run)
     : disk_(disk), folder_(state_folder / "runs" / run.hex()) {}
 
 event::StateOpened RunFolder::open() const {
-  event::StateOpened opened{.checkpoint = load_checkpoint()};
-  for (const Path& file : disk_.list(outbox())) {
-    if (file.extension() != kGameSuffix) continue;
-    try {
-      opened.outbox.push_back(read_game(file));
-    } catch (const Error& damage) {
-      set_damaged_aside(file, file.filename(), damage.what());
-    }
+  event::StateOpened opened;
+  std::vector<Path> files;
+  attempt(opened, [&] { opened.checkpoint = load_checkpoint(); });
+  attempt(opened, [&] { files = disk_.list(outbox()); });
+  for (const Path& file : files) {
+    if (file.extension() == kGameSuffix) attempt(opened, [&] { load_game(file, opened); });
   }
+  attempt(opened, [&] { mention_other_runs(opened); });
   return opened;
+}
+
+void RunFolder::mention_other_runs(event::StateOpened& opened) const {
+  for (const Path& other : disk_.list(folder_.parent_path())) {
+    if (other == folder_ || other.filename().string().size() != 2 * sizeof(RunId)) continue;
+    const Path checkpoint = other / checkpoint_file().filename();
+    std::size_t games = disk_.list(other / outbox().filename()).size();
+    if (std::ranges::count(disk_.list(other), checkpoint) > 0)
+      games +=
+          parse_checkpoint(disk_.read(checkpoint, kMaxCheckpointBytes)).checkpoint.games.size();
+    if (games == 0) continue;
+    opened.leaves_games_behind = true;
+    log::warning(
+        "{} holds games of another run: {}; send them to its server with --upload-only, or remove "
+        "that folder",
+        other.string(), games);
+  }
 }
 
 Checkpoint RunFolder::load_checkpoint() const {
@@ -52,15 +78,22 @@ Checkpoint RunFolder::load_checkpoint() const {
     set_damaged_aside(checkpoint_file(), JobId::random().hex() + ".checkpoint", *parsed.damage,
                       parsed.checkpoint.games.empty() ? std::string_view() : bytes);
   }
+  if (parsed.is_cut_short)
+    log::info("{} ends in an unfinished write, and is used up to there",
+              checkpoint_file().string());
   return std::move(parsed.checkpoint);
 }
 
-protocol::FinishedGame RunFolder::read_game(const Path& file) const {
+void RunFolder::load_game(const Path& file, event::StateOpened& opened) const {
   std::string bytes = disk_.read(file, kMaxRecordBytes);
-  const GameRecord record = parse_record(bytes);
-  if (!record.result) throw Error("it ends before the game's result");
-  if (file.filename() != file_name(record.job.id)) throw Error("it is not named after its game");
-  return {record.job.id, {std::move(bytes)}};
+  try {
+    const GameRecord record = parse_record(bytes);
+    if (!record.result) throw Error("it ends before the game's result");
+    if (file.filename() != file_name(record.job.id)) throw Error("it is not named after its game");
+    opened.outbox.push_back({record.job.id, {std::move(bytes)}});
+  } catch (const Error& damage) {
+    set_damaged_aside(file, file.filename(), damage.what());
+  }
 }
 
 std::optional<Event> RunFolder::perform(const action::SaveCheckpoint& save) const {

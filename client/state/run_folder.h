@@ -14,7 +14,7 @@ class RunFolder {
  public:
   RunFolder(Disk& disk, const Disk::Path& state_folder, const RunId& run);
 
-  // A damaged file is set aside, with a warning. Throws an Error if the folder cannot be read.
+  // A damaged file is set aside, and one that cannot be read is left alone, each with a warning.
   event::StateOpened open() const;
   std::optional<Event> perform(const action::SaveCheckpoint& save) const;
   std::optional<Event> perform(const action::SaveGames& save) const;
@@ -28,7 +28,8 @@ class RunFolder {
 
  private:
   Checkpoint load_checkpoint() const;
-  protocol::FinishedGame read_game(const Disk::Path& file) const;
+  void load_game(const Disk::Path& file, event::StateOpened& opened) const;
+  void mention_other_runs(event::StateOpened& opened) const;
   void write_reason(Disk::Path file, std::string_view reason) const;
   // Moves the file, or leaves it if its bytes are given as `copy`.
   void set_damaged_aside(const Disk::Path& file, const std::string& name, std::string_view reason,

@@ -98,6 +98,7 @@ TEST_F(EndingsTest, AProxysPageDoesNotCountAgainstTheFile) {
   send(event::StateOpened{});
   send(event::Leased{1, server.lease(requests.at(0))});
   for (int i = 0; i < 10; ++i) send(event::DownloadFailed{server.best.sha256, kDown, true});
+  run_for(1s);
   send(event::Leased{2, server.lease(requests.at(1))});
   EXPECT_EQ(times_said("giving up"), 0);
 }

@@ -64,6 +64,20 @@ TEST_F(RunFolderTest, DamagedFilesAreSetAsideAndBlockNothing) {
   EXPECT_TRUE(fs::exists(folder.outbox() / "notes.txt"));
 }
 
+TEST_F(RunFolderTest, WhatCannotBeReadOrIsAnotherRunsIsLeftAloneAndReported) {
+  save(game_of(1));
+  EXPECT_FALSE(folder.open().leaves_games_behind);
+  const RunFolder other(real_disk(), scratch.path(), RunId::random());
+  EXPECT_TRUE(other.open().leaves_games_behind);
+  fs::create_directory(file_of(game_of(2).id));
+  EXPECT_TRUE(folder.open().leaves_games_behind);
+  EXPECT_EQ(folder.open().outbox.size(), 1);
+  EXPECT_TRUE(fs::exists(file_of(game_of(2).id)));
+  fs::remove_all(folder.outbox());
+  write_file_durably(folder.outbox(), "a file in the folder's place");
+  EXPECT_TRUE(folder.open().leaves_games_behind);
+}
+
 TEST_F(RunFolderTest, ARefusedGameIsKeptWithItsReason) {
   const auto game = game_of(1);
   save(game);
@@ -150,6 +164,19 @@ TEST(StateFolder, IsLockedWhileItLivesWhateverItsName) {
     EXPECT_ERROR(StateFolder{path}, "in use by another client");
   }
   EXPECT_EQ(StateFolder(path).path(), path);
+}
+
+TEST(StateFolder, IsLockedAgainAfterItsRemoval) {
+  const testing::ScratchFolder scratch;
+  const fs::path path = scratch.path() / "state";
+  EXPECT_FALSE(StateFolder::holder(path));
+  StateFolder first(path);
+  fs::remove_all(path);
+  first.keep();
+  EXPECT_THAT(StateFolder::holder(path).value(), HasSubstr("process"));
+  fs::remove_all(path);
+  const StateFolder second(path);
+  EXPECT_ERROR(first.keep(), "in use by another client");
 }
 
 TEST(StateFolder, TakesOverALockThatCameWithAMachineImage) {

@@ -168,7 +168,11 @@ TEST_F(SettingsTest, FileThenEnvironmentThenSetThenFlags) {
 TEST_F(SettingsTest, AFlagBeforeItsSubcommandIsNotIgnored) {
   Command command("demo", "A test");
   command.settings(settings).subcommand("bench", "").settings(settings).action([] { return 0; });
-  const std::array arguments{"demo", "--batch", "4", "bench"};
+  command.subcommand("other", "").action([] { return 0; });
+  std::array arguments{"demo", "--batch", "4", "bench"};
+  EXPECT_EQ(command.run(arguments.size(), arguments.data()), kExitDone);
+  EXPECT_EQ(batch, 4);
+  arguments[3] = "other";
   EXPECT_EQ(command.run(arguments.size(), arguments.data()), kExitUsage);
 }
 

@@ -22,9 +22,12 @@ void Oracle::on_started(const WorkerId& worker, const GameRecord& record, std::s
     throw Violation("game {} goes on from a splice, which no device played", id.brief());
 }
 
-bool Oracle::is_anothers(const JobId& id, const WorkerId& worker) const {
+bool Oracle::is_anothers(const JobId& id, const WorkerId& worker) {
   const auto grant = newest_grants_.find(id);
-  return grant != newest_grants_.end() && grant->second.worker != worker;
+  if (grant == newest_grants_.end()) return false;
+  // A claim that is handed back at once shows in no reply.
+  const int epoch = database().value<int>("SELECT coalesce(max(epoch), 0) FROM jobs WHERE id = ?", id);
+  return grant->second.worker != worker || epoch > grant->second.epoch;
 }
 
 void Oracle::on_server_up(const std::filesystem::path& database) {

@@ -30,11 +30,11 @@ class Oracle {
 
   // It is stored, or its match was decided without it. No client need keep it.
   bool is_settled(const JobId& id) const { return stored_.contains(id) || cancelled_.contains(id); }
-  // The server has granted it to another worker since.
-  bool is_anothers(const JobId& id, const WorkerId& worker) const;
 
   // The rest needs the server up.
   bool sees_server() const { return database_.has_value(); }
+  // The server has granted it to another worker since.
+  bool is_anothers(const JobId& id, const WorkerId& worker);
   int moves_on_server(const JobId& id);
   // All that were leased or adopted.
   std::set<JobId> issued_games();

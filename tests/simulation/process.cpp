@@ -146,6 +146,7 @@ void Process::perform(const action::Say& say) {
   if (say.text.find("stopped answering") != say.text.npos) scene_.count(Path::hang_noticed);
   if (say.level != log::Level::error) return;
   const bool has_cause =
+      (options_.upload_only && is_leaving_ && say.text.starts_with("games may be left")) ||
       (devices_.are_all_broken() && say.text.ends_with("no device is left")) ||
       (!around_.disk.health().is_sound(scene_.now()) && say.text.starts_with("finished games"));
   if (!has_cause) throw Violation("a client fails: {}", say.text);

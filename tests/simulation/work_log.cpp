@@ -51,7 +51,9 @@ void WorkLog::require_on_disk(const client::event::StateOpened& disk, Duration a
     return oracle_.is_settled(id) || is_in_outbox(disk, id);
   };
   for (const auto& [id, time] : finished_) {
-    if (time <= limit && !is_safe(id))
+    const auto saved = disk.checkpoint.games.find(id);
+    const bool is_in_checkpoint = saved != disk.checkpoint.games.end() && saved->second.is_finished;
+    if (time <= limit && !is_safe(id) && !is_in_checkpoint)
       throw Violation("the disk lacks finished game {}", id.brief());
   }
   for (const auto& [id, game] : games_) {

@@ -98,6 +98,10 @@ def test_another_run_at_the_address_gets_none_of_its_games(rengo, server):
     kept = outbox(rengo)
     rengo.run(*client(server.url, "state", "--max-games", 1))
     assert server.status()["games"] == 1
+    assert (
+        "of another run"
+        in rengo.run(*client(server.url, "state", "--upload-only"), status=1).stderr
+    )
     assert kept and outbox(rengo) == kept
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import subprocess
+import termios
 
 import pytest
 from fleet import client
@@ -23,7 +24,8 @@ def test_lists_the_devices_without_a_server(rengo):
 def test_plays_on_two_devices_and_the_cpu_at_once(rengo, server, relay):
     flags = ("--backend", "auto", "-u", 0, "-u", 1, "--with-cpu", "--gpu-limit", 80, "-g", 1)
     done = rengo.run(*client(relay.url, "state", *flags, "--max-games", 3), env=TWO_DEVICES)
-    assert len(re.findall(r"device \d \(.*\): \d+ evals/s", done.stderr)) == 3
+    names = re.findall(r"(device \d|the CPU) \(.*\): \d+ evals/s", done.stderr)
+    assert names == ["device 0", "device 1", "the CPU"]
     assert sorted(b"opencl" in record for record in relay.uploads()) == [False, True, True]
     assert server.status()["games"] == 3
 
@@ -65,7 +67,7 @@ def test_another_terminal_pauses_resumes_and_finishes_it(rengo, server):
     playing.wait_for_log("playing with network")
     order("pause")
     playing.wait_for_log("paused")
-    order("resume")
+    rengo.run("client", "--state-dir", "state", "resume")
     before = server.status()["games"]
     wait_until(lambda: server.status()["games"] > before + 8, "more games")
     order("finish")
@@ -98,6 +100,35 @@ def test_a_file_and_the_environment_can_give_everything(rengo, server):
         for name in ("my games", "exported")
     )
     assert len(kept) == 2 and kept == exported
+
+
+def test_complaints_about_the_flags_are_json_too(rengo):
+    done = rengo.run("client", "--bogus", "--log-format", "json", status=2)
+    assert json.loads(done.stderr)["level"] == "error"
+
+
+def test_a_wrong_path_is_wrong_usage(rengo, server):
+    assert "check --server" in rengo.run(*client(server.url + "/wrong"), status=2).stderr
+
+
+def test_a_terminal_that_is_not_read_holds_up_nothing(rengo, server):
+    terminal, its_end = os.openpty()
+    command = rengo.command(*client(server.url))
+    with subprocess.Popen(command, cwd=rengo.folder, env=rengo.env, stderr=its_end) as process:
+        try:
+            seen = b""
+            while b"games/h" not in seen:
+                seen += os.read(terminal, 4096)
+            termios.tcflow(its_end, termios.TCOOFF)  # as Ctrl-S does
+            rengo.run("client", "resume", "--state-dir", "state")  # which it would log
+            before = server.status()["games"]
+            wait_until(lambda: server.status()["games"] > before + 50, "more games")
+            process.terminate()
+            assert process.wait(300) == 0
+        finally:
+            process.kill()
+            os.close(terminal)
+            os.close(its_end)
 
 
 def test_it_needs_no_console_and_no_other_program(rengo, server):

@@ -1,10 +1,12 @@
 """A client is stopped, killed, cut off or out of space, and no game is lost or changed."""
 
+import functools
 import json
 import resource
 import shutil
 import signal
 import struct
+import subprocess
 import threading
 
 import pytest
@@ -181,8 +183,23 @@ def test_games_stay_on_disk_while_the_server_is_away_and_upload_only_sends_them(
     assert "kept on disk for the next start" in playing.log()
     finished = int(playing.log().split("] finished ")[-1].split()[0])
 
+    upload = client(server.url, "state", "--upload-only")
+    assert "keep it" in rengo.run(*upload, "--max-minutes", 0.01, status=1).stderr
+
     server.start()
-    log = rengo.run(*client(server.url, "state", "--upload-only")).stderr
+    # Its disk is full, and it can still start.
+    no_room = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (0, 0))
+    subprocess.run(
+        rengo.command(*upload),
+        cwd=rengo.folder,
+        env=rengo.env,
+        preexec_fn=no_room,
+        capture_output=True,
+        check=True,
+        timeout=300,
+    )
+    assert server.status()["games"] == finished
+    log = rengo.run(*upload).stderr
     assert "back end" not in log and "warning" not in log
     assert server.status()["games"] == finished
     assert outbox(rengo) == [] and b"RENGOREC" not in checkpoint(rengo)

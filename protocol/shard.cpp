@@ -10,7 +10,7 @@ namespace rengo::protocol {
 namespace {
 
 constexpr std::string_view kFormat = "rengo-shard";
-constexpr int kVersion = 1;
+constexpr int kShardVersion = 1;
 constexpr std::string_view kTargetPrefix = "target.";
 constexpr std::string_view kWeightPrefix = "weight.";
 
@@ -25,7 +25,7 @@ int extent(const TensorFile& file, const std::string& name, std::size_t axis) {
 }  // namespace
 
 std::string serialize_shard(const Shard& shard) {
-  TensorFile file(kFormat, kVersion);
+  TensorFile file(kFormat, kShardVersion);
   file.set_metadata("board_size", std::to_string(shard.board_size));
   file.put("planes", {shard.rows, shard.plane_count, shard.plane_bytes()}, shard.planes);
   file.put("globals", {shard.rows, shard.global_count}, shard.globals);
@@ -37,7 +37,7 @@ std::string serialize_shard(const Shard& shard) {
 }
 
 Shard parse_shard(std::string_view bytes) {
-  const TensorFile file = TensorFile::parse(bytes, kFormat, kVersion);
+  const TensorFile file = TensorFile::parse(bytes, kFormat, kShardVersion);
   Shard shard{static_cast<int>(file.integer_metadata("board_size", kMinBoardSize, kMaxBoardSize)),
               extent(file, "planes", 0), extent(file, "planes", 1), extent(file, "globals", 1)};
   shard.planes =

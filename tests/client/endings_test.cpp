@@ -10,8 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using ::testing::IsEmpty;
-
-const Failure kDown{"connection refused"};
+using testing::kDown;
 
 struct EndingsTest : ::testing::Test, testing::World {};
 

@@ -11,8 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using ::testing::IsEmpty;
-
-const Failure kDown{"connection refused"};
+using testing::kDown;
 
 struct LeasesTest : ::testing::Test, testing::World {};
 

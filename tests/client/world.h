@@ -12,6 +12,8 @@
 
 namespace rengo::testing {
 
+inline const client::Failure kDown{"connection refused"};
+
 // A client's surroundings on a fake clock: a server, a link, devices and a disk. Any action that
 // makes no sense in them fails the test.
 class World {

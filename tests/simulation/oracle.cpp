@@ -26,7 +26,8 @@ bool Oracle::is_anothers(const JobId& id, const WorkerId& worker) {
   const auto grant = newest_grants_.find(id);
   if (grant == newest_grants_.end()) return false;
   // A claim that is handed back at once shows in no reply.
-  const int epoch = database().value<int>("SELECT coalesce(max(epoch), 0) FROM jobs WHERE id = ?", id);
+  const int epoch =
+      database().value<int>("SELECT coalesce(max(epoch), 0) FROM jobs WHERE id = ?", id);
   return grant->second.worker != worker || epoch > grant->second.epoch;
 }
 

@@ -87,9 +87,10 @@ ServerDisk::ServerDisk(Scene& scene) : scene_(scene), vfs_(*sqlite3_vfs_find("un
   vfs_.pAppData = this;
   vfs_.xOpen = [](sqlite3_vfs* vfs, const char* name, sqlite3_file* out, int flags, int* granted) {
     auto* disk = static_cast<ServerDisk*>(vfs->pAppData);
-    out->pMethods = nullptr;
-    if (name == nullptr) return SQLITE_CANTOPEN;  // a run this small needs no temporary file
-    Handle::of(out) = {{&methods()}, disk, &disk->files_[name], false};
+    // A statement that changes many pages keeps its journal in a file without a name.
+    const std::string key =
+        name != nullptr ? name : fmt::format("temporary {}", ++disk->temporary_files_);
+    Handle::of(out) = {{&methods()}, disk, &disk->files_[key], false};
     if (granted != nullptr) *granted = flags;
     return SQLITE_OK;
   };

@@ -62,6 +62,7 @@ class ServerDisk {
   std::map<std::string, File> files_;
   Space space_ = Space::plenty;
   std::optional<int> fuse_;
+  int temporary_files_ = 0;
   bool is_dead_ = false;
 };
 

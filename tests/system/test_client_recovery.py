@@ -192,7 +192,7 @@ def test_games_stay_on_disk_while_the_server_is_away_and_upload_only_sends_them(
     subprocess.run(
         rengo.command(*upload),
         cwd=rengo.folder,
-        env=rengo.env,
+        env=rengo.env | {"TMPDIR": "none"},  # or ThreadSanitizer writes a file before main
         preexec_fn=no_room,
         capture_output=True,
         check=True,

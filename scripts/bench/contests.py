@@ -14,9 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from processes import BIN
+from processes import BIN, wait_counting_cpu
 
 COUNTS = ("first_wins", "second_wins", "draws", "void_games", "forfeits", "resignations")
+TIMES = ("first_cpu_ms", "second_cpu_ms")
 GNUGO_FLAGS = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
 
 
@@ -49,6 +50,10 @@ class Contest:
     def distinct_games(self) -> int:
         return len({signature(path.read_text(), self.size) for path in self.records()})
 
+    def moves(self) -> int:
+        """Of both sides."""
+        return sum(len(points_of(path.read_text())) for path in self.records())
+
 
 def play_round(contest: Contest, seed: int, games: int) -> dict[str, int]:
     folder = contest.round_folder(seed, games)
@@ -61,14 +66,24 @@ def play_round(contest: Contest, seed: int, games: int) -> dict[str, int]:
         command += ["--second", shlex.join(contest.opponent(seed))]
         command += ["--size", str(contest.size), "--komi", str(contest.komi)]
         command += ["--games", str(games), "--seed", str(seed)]
+        with (
+            (folder / "log").open("w") as log,
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log) as referee,
+        ):
+            spent = wait_counting_cpu(referee, 0.05)
+            report = referee.communicate()[0]
+        if referee.returncode != 0:
+            sys.exit(f"error: a round against {contest.name} stopped; see {log.name}")
+        result = json.loads(report)
+        for key, player in zip(TIMES, (contest.rengo, contest.opponent(seed)), strict=True):
+            result[key] = round(1000 * spent.get(tuple(player), 0))
         partial = folder / "result.partial"
-        with (folder / "log").open("w") as log, partial.open("w") as output:
-            if subprocess.run(command, stdout=output, stderr=log, check=False).returncode != 0:
-                sys.exit(f"error: a round against {contest.name} stopped; see {log.name}")
+        with partial.open("w") as output:
+            print(json.dumps(result), file=output, flush=True)
             os.fsync(output.fileno())
         partial.rename(saved)
     result = json.loads(saved.read_text())
-    return {key: result[key] for key in COUNTS}
+    return {key: result.get(key, 0) for key in (*COUNTS, *TIMES)}
 
 
 def play_rounds(contest: Contest, jobs: int) -> Counter[str]:
@@ -85,11 +100,16 @@ def tally(total: Counter[str]) -> str:
     return f"{total['first_wins']} won, {total['second_wins']} lost, {total['draws']} drawn"
 
 
+def points_of(record: str) -> list[tuple[str, str]]:
+    """Each move's two letters, which are empty for a pass."""
+    return re.findall(r";[BW]\[(\w?)(\w?)\]", record)
+
+
 def signature(record: str, size: int) -> str:
     """The same for games that differ only by a turn or a reflection."""
     letters = "abcdefghijklmnopqrs"[:size]
     mirrors = [str.maketrans(letters, image) for image in (letters, letters[::-1])]
-    points = re.findall(r";[BW]\[(\w?)(\w?)\]", record)
+    points = points_of(record)
     return min(
         " ".join((x.translate(across) + y.translate(down))[::order] for x, y in points)
         for across in mirrors

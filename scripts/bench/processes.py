@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,31 @@ def wait_until(condition: Callable[[], object], what: str, interval: float = 0.0
         if time.monotonic() > deadline:
             sys.exit(f"error: gave up waiting for {what}")
         time.sleep(interval)
+
+
+def wait_counting_cpu(
+    process: subprocess.Popen[bytes], interval: float
+) -> dict[tuple[str, ...], float]:
+    """CPU seconds by command, with its descendants. Each one's last `interval` can be missed."""
+    latest: dict[int, tuple[tuple[str, ...], float]] = {}
+
+    def sample(pid: int) -> None:
+        folder = Path(f"/proc/{pid}")
+        with contextlib.suppress(OSError):  # it has just ended
+            ticks = sum(map(int, (folder / "stat").read_text().rpartition(")")[2].split()[11:13]))
+            if words := os.fsdecode((folder / "cmdline").read_bytes()).split("\0")[:-1]:
+                latest[pid] = tuple(words), ticks / os.sysconf("SC_CLK_TCK")
+            for children in folder.glob("task/*/children"):
+                for child in children.read_text().split():
+                    sample(int(child))
+
+    while process.poll() is None:
+        sample(process.pid)
+        time.sleep(interval)
+    total: dict[tuple[str, ...], float] = defaultdict(float)
+    for command, seconds in latest.values():
+        total[command] += seconds
+    return total
 
 
 class Program:

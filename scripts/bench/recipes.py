@@ -1,17 +1,15 @@
 """Trains the recipes that scripts/bench/learning compares."""
 
-import contextlib
 import json
-import os
 import subprocess
 import sys
-import time
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from contests import keep_program
+from processes import wait_counting_cpu
 
 # A preset, and what differs from it.
 NAMED = {
@@ -42,15 +40,6 @@ class Recipe:
             )
         preset, _, settings = (details or NAMED[name]).strip().partition(" ")
         return Recipe(name, preset, settings)
-
-
-def note_cpu_seconds(pid: int, seconds: dict[tuple[int, str], float]) -> None:
-    with contextlib.suppress(OSError):  # it has just ended
-        name, _, rest = Path(f"/proc/{pid}/stat").read_text().partition("(")[2].rpartition(")")
-        seconds[pid, name] = sum(map(int, rest.split()[11:13])) / os.sysconf("SC_CLK_TCK")
-        for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            for child in children.read_text().split():
-                note_cpu_seconds(int(child), seconds)
 
 
 class Run:
@@ -91,19 +80,16 @@ class Run:
         print(f"training {self.name} for {minutes - seconds / 60:.1f} minutes", file=sys.stderr)
         command = [self.server, "start", str(self.directory), *self.flags, "--local-clients", "1"]
         command += ["--listen", "127.0.0.1:0", "--minutes", str(minutes - seconds / 60)]
-        spent: dict[tuple[int, str], float] = {}
         with (
             (self.folder / "log").open("a") as log,
             subprocess.Popen(command, stderr=log) as server,
         ):
-            while server.poll() is None:
-                note_cpu_seconds(server.pid, spent)
-                time.sleep(1)
+            spent = wait_counting_cpu(server, 1)
         if server.returncode != 0:
             sys.exit(f"error: the run of {self.name} failed; see {log.name}")
         total = self.cpu_seconds()
-        for (_, name), value in spent.items():
-            total[name.removeprefix("rengo-")] += round(value)
+        for words, value in spent.items():
+            total[Path(words[0]).name.removeprefix("rengo-")] += round(value)
         (self.folder / "cpu.json").write_text(json.dumps(total))
 
     def cpu_seconds(self) -> Counter[str]:

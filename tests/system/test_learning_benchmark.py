@@ -1,6 +1,7 @@
 """scripts/bench/learning trains, compares and draws. No strength is asserted."""
 
 import subprocess
+import sys
 
 from programs import BIN, ROOT
 
@@ -27,6 +28,19 @@ def test_two_recipes_give_a_table_and_a_plot_and_a_name_keeps_its_settings(rengo
     assert "mine, 2 visits" in (rengo.folder / "out/learning.svg").read_text()
     again = compare(rengo, "mine:tiny", f"base:alphazero {SMALL}", *flags)
     assert again.returncode == 1 and "other settings" in again.stderr
+
+
+def test_cpu_time_is_counted_for_the_descendant_that_spent_it():
+    spin = "import time\nwhile time.process_time() < 0.5: pass\ntime.sleep(1)"
+    script = (
+        "import subprocess, sys\n"
+        "from processes import wait_counting_cpu\n"
+        "child = (sys.executable, '-c', sys.argv[1])\n"
+        "parent = ('timeout', '600', *child)\n"
+        "spent = wait_counting_cpu(subprocess.Popen(parent), 0.01)\n"
+        "assert spent[parent] < 0.25 < spent[child], spent"
+    )
+    subprocess.run([sys.executable, "-Bc", script, spin], cwd=ROOT / "scripts/bench", check=True)
 
 
 def test_an_unknown_recipe_is_refused_with_the_known_ones(rengo):

@@ -6,6 +6,45 @@
 namespace rengo::server {
 namespace {
 
+// The errors of a chain of matches add up, so some matches are followed by one that spans many.
+constexpr int kMatchesPerSpan = 4;
+constexpr int kMaxSpanLinks = 16;    // longer ones would slow the fit
+constexpr double kMaxSpanElo = 200;  // a one-sided match says little
+
+std::optional<NetworkRow> rated_up_to(const Context& context, int generation) {
+  auto rated = context.store.newest_rated_network(generation);
+  while (rated && context.damaged_networks.contains(rated->generation)) {
+    rated = context.store.newest_rated_network(rated->generation - 1);
+  }
+  return rated;
+}
+
+void open_rating_match(const Context& context, int candidate, int opponent) {
+  const RunSettings::Rating& rating = context.settings.rating;
+  open_match(context,
+             {.kind = MatchKind::rating,
+              .candidate = candidate,
+              .opponent = opponent,
+              .games = rating.games},
+             rating.visits);
+}
+
+void open_span_after(const Context& context, const MatchRow& match) {
+  const std::optional<double> rating = context.store.network(match.candidate).rating;
+  if (!rating) return;
+  int opponent = match.opponent;
+  for (int links = 1; links < kMaxSpanLinks; ++links) {
+    const auto older = rated_up_to(context, opponent - 1);
+    if (!older || older->rating < *rating - kMaxSpanElo) break;
+    opponent = older->generation;
+  }
+  if (opponent != match.opponent) open_rating_match(context, match.candidate, opponent);
+}
+
+bool rates_regularly(const RunSettings& settings) {
+  return !settings.gate.enabled && settings.rating.interval > 0;
+}
+
 void watch_for_regression(const Context& context, const MatchRow& match, const MatchScore& score) {
   std::string& alarm = context.run.alarms.regression;
   alarm.clear();
@@ -36,7 +75,12 @@ void settle(const Context& context, MatchRow& match) {
             context.store.network(match.candidate).name, close_match(context, match, tally.score));
   if (match.kind != MatchKind::rating || !match.decided) return;
   watch_for_regression(context, match, tally.score);
-  if (tally.score.share() < context.settings.rating.set_aside_below) set_aside(context, match);
+  if (tally.score.share() < context.settings.rating.set_aside_below) {
+    set_aside(context, match);
+  } else if (match.id % kMatchesPerSpan == 0 && rates_regularly(context.settings) &&
+             context.run.alarms.regression.empty()) {
+    open_span_after(context, match);
+  }
 }
 
 }  // namespace
@@ -46,23 +90,14 @@ void advance_ratings(const Context& context) {
   for (MatchRow& match : store.open_matches()) {
     if (match.kind != MatchKind::gate) settle(context, match);
   }
-  const RunSettings::Rating& rating = context.settings.rating;
-  if (context.settings.gate.enabled || rating.interval == 0) {
+  if (!rates_regularly(context.settings)) {
     context.run.alarms.regression.clear();  // no further match would
     return;
   }
   if (open_match_of(store, MatchKind::rating)) return;
-  auto rated = store.newest_rated_network(context.run.best);
-  while (rated && context.damaged_networks.contains(rated->generation)) {
-    rated = store.newest_rated_network(rated->generation - 1);
-  }
-  if (!rated || context.run.best - rated->generation < rating.interval) return;
-  open_match(context,
-             {.kind = MatchKind::rating,
-              .candidate = context.run.best,
-              .opponent = rated->generation,
-              .games = rating.games},
-             rating.visits);
+  const auto rated = rated_up_to(context, context.run.best);
+  if (rated && context.run.best - rated->generation >= context.settings.rating.interval)
+    open_rating_match(context, context.run.best, rated->generation);
 }
 
 void advance_matches(const Context& context) {

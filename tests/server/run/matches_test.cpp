@@ -263,5 +263,22 @@ TEST_F(Matches, ANetworkThatLosesItsRatingMatchIsARegressionAndItsGamesAreSetAsi
   EXPECT_TRUE(status().warnings.empty());
 }
 
+TEST_F(Matches, EveryFourthRatingMatchIsFollowedByOneWithTheOldestNetworkInReach) {
+  generation_limit = 10;
+  settings.rating = {.interval = 1, .games = 10};
+  restart();
+  Sha256 newest;
+  for (const double points : {1.0, 0.5, 0.5, 0.5}) {
+    newest = next_generation().network;
+    for (const GameRecord& game : match_games(10)) end_with(game, newest, points);
+  }
+  const double chained_error = store().network(4).rating_error.value();
+  const auto games = match_games(10);
+  EXPECT_EQ(games[0].job.networks, (std::array{newest, store().network(1).sha256}));
+  for (const GameRecord& game : games) end_with(game, newest, 0.5);
+  EXPECT_LT(store().network(4).rating_error.value(), chained_error);
+  EXPECT_EQ(record_of(take(volunteer)).job.kind, GameKind::self_play);
+}
+
 }  // namespace
 }  // namespace rengo::server

@@ -50,6 +50,18 @@ class Contest:
     def distinct_games(self) -> int:
         return len({signature(path.read_text(), self.size) for path in self.records()})
 
+    def distinct_results(self) -> dict[str, list[float]]:
+        """Rengo's points as B and as W, in order, without repeats. A void game scores nothing."""
+        results: dict[str, list[float]] = {"B": [], "W": []}
+        seen = set()
+        for path in self.records():
+            record = path.read_text()
+            if (game := signature(record, self.size)) not in seen:
+                seen.add(game)
+                colour = "B" if int(path.name.partition("-")[0]) % 2 else "W"
+                results[colour].append(0.5 if "RE[0]" in record else f"RE[{colour}+" in record)
+        return results
+
     def moves(self) -> int:
         """Of both sides."""
         return sum(len(points_of(path.read_text())) for path in self.records())

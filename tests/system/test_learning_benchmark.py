@@ -30,6 +30,26 @@ def test_two_recipes_give_a_table_and_a_plot_and_a_name_keeps_its_settings(rengo
     assert again.returncode == 1 and "other settings" in again.stderr
 
 
+def run_beside_the_benchmarks(script, *arguments):
+    command = [sys.executable, "-Bc", script, *arguments]
+    subprocess.run(command, cwd=ROOT / "scripts/bench", check=True)
+
+
+def test_a_repeated_game_counts_once_and_a_void_one_scores_nothing(tmp_path):
+    games = ("RE[B+1];B[aa]", "RE[B+R];B[bb]", "RE[B+1];B[ia]", "RE[W+2];B[cc]", "RE[0];B[dd]", "")
+    folder = tmp_path / "round-001-of-6"
+    folder.mkdir()
+    for number, game in enumerate(games, 1):
+        (folder / f"{number:04}-00.sgf").write_text(f"(;SZ[9]{game})")
+    script = (
+        "import pathlib, sys\n"
+        "from contests import Contest\n"
+        "results = Contest('', 6, 7, [], list, pathlib.Path(sys.argv[1])).distinct_results()\n"
+        "assert results == {'B': [1, 0.5], 'W': [0, 1, 0]}, results"
+    )
+    run_beside_the_benchmarks(script, tmp_path)
+
+
 def test_cpu_time_is_counted_for_the_descendant_that_spent_it():
     spin = "import time\nwhile time.process_time() < 0.5: pass\ntime.sleep(1)"
     script = (
@@ -40,7 +60,7 @@ def test_cpu_time_is_counted_for_the_descendant_that_spent_it():
         "spent = wait_counting_cpu(subprocess.Popen(parent), 0.01)\n"
         "assert spent[parent] < 0.25 < spent[child], spent"
     )
-    subprocess.run([sys.executable, "-Bc", script, spin], cwd=ROOT / "scripts/bench", check=True)
+    run_beside_the_benchmarks(script, spin)
 
 
 def test_an_unknown_recipe_is_refused_with_the_known_ones(rengo):

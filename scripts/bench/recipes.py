@@ -1,6 +1,8 @@
 """Trains the recipes that scripts/bench/learning compares."""
 
 import json
+import math
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -30,16 +32,20 @@ class Recipe:
     name: str
     preset: str
     settings: str
+    most_minutes: float
 
     @staticmethod
     def parse(text: str) -> "Recipe":
-        name, _, details = text.partition(":")
+        head, _, details = text.partition(":")
+        name, limited, minutes = head.partition("@")
+        if limited and not re.fullmatch(r"\d*\.?\d+", minutes):
+            raise ValueError(f"{head!r} needs a number of minutes after the @")
         if not name.replace("-", "").replace(".", "").isalnum() or not (details or name in NAMED):
             raise ValueError(
                 f"{text!r} is neither NAME:PRESET [KEY=VALUE...] nor one of {', '.join(NAMED)}"
             )
         preset, _, settings = (details or NAMED[name]).strip().partition(" ")
-        return Recipe(name, preset, settings)
+        return Recipe(name, preset, settings, float(minutes) if limited else math.inf)
 
 
 class Run:
@@ -50,6 +56,7 @@ class Run:
             keep_program(folder / "bin", name)
         self.server = str(keep_program(folder / "bin", "server"))
         self.name = recipe.name
+        self.most_minutes = recipe.most_minutes
         self.folder = folder / f"{recipe.name}-{size}x{size}-seed-{seed}"
         self.directory = self.folder / "run"
         board = "" if size == 9 else f"game.board_size={size} game.komi={KOMI[size]} "
@@ -71,6 +78,10 @@ class Run:
         if done.returncode != 0:
             sys.exit(f"error: rengo-server {command} failed:\n{done.stderr}")
         return json.loads(done.stdout)
+
+    def marks(self, minutes: list[float]) -> list[float]:
+        """The times at which it is measured, in order."""
+        return sorted({min(mark, self.most_minutes) for mark in minutes})
 
     def train_for(self, minutes: float) -> None:
         """Until it has run for this long in all."""

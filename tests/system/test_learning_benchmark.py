@@ -1,5 +1,6 @@
 """scripts/bench/learning trains, compares and draws. No strength is asserted."""
 
+import re
 import subprocess
 import sys
 
@@ -22,9 +23,9 @@ def compare(rengo, *arguments):
 
 def test_two_recipes_give_a_table_and_a_plot_and_a_name_keeps_its_settings(rengo):
     flags = ("--minutes", "0.01", "0.05", "--against", "base")
-    done = compare(rengo, f"mine:9x9 {SMALL}", f"base:alphazero {SMALL}", *flags)
+    done = compare(rengo, f"mine@0.03:9x9 {SMALL}", f"base:alphazero {SMALL}", *flags)
     assert done.returncode == 0, done.stderr
-    assert "| mine, 2 visits | 0.05 |" in done.stdout
+    assert re.findall(r"\| mine, 2 visits \| (\S+) \|", done.stdout) == ["0.01", "0.03"]
     assert "mine, 2 visits" in (rengo.folder / "out/learning.svg").read_text()
     again = compare(rengo, "mine:tiny", f"base:alphazero {SMALL}", *flags)
     assert again.returncode == 1 and "other settings" in again.stderr
@@ -66,3 +67,8 @@ def test_cpu_time_is_counted_for_the_descendant_that_spent_it():
 def test_an_unknown_recipe_is_refused_with_the_known_ones(rengo):
     done = compare(rengo, "alphazero")
     assert done.returncode == 2 and "alphazero-50" in done.stderr
+
+
+def test_a_limit_that_is_no_number_is_refused(rengo):
+    done = compare(rengo, "default@soon")
+    assert done.returncode == 2 and "a number of minutes" in done.stderr

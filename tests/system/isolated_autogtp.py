@@ -33,6 +33,9 @@ def contribute(host, games):
     env = host.volunteer_env(folder / "bin")
     assert_only_loopback()
     assert shutil.which("curl", path=env["PATH"]) == str(CURL)
+    # As it exits, autogtp may store a game that it has only just begun, and not resume it.
+    for stored in folder.glob("storefile*.bin"):
+        stored.unlink()
     log = folder / "autogtp.log"
     # At the end of its input, autogtp would spin.
     with (

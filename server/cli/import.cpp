@@ -2,6 +2,7 @@
 
 #include "common/error.h"
 #include "common/log.h"
+#include "common/text.h"
 #include "engine/network/network_file.h"
 
 namespace rengo::server {
@@ -9,7 +10,7 @@ namespace {
 
 constexpr std::string_view kOrigin = "network.import";
 constexpr std::string_view kRateKey = "optimizer.learning_rate";
-constexpr std::string_view kLearningRate = "1e-4";
+constexpr double kRateShare = 0.1;  // of the preset's, which is for random weights
 
 bool is_chosen(const Setting& setting) {
   return setting.origin != "default" && !setting.origin.starts_with("preset ");
@@ -43,7 +44,10 @@ Network import_network(const std::string& file, Settings& settings) {
   follow(settings, "network.architecture", architecture->name);
   follow(settings, "network.blocks", std::to_string(architecture->blocks));
   follow(settings, "network.channels", std::to_string(architecture->channels));
-  if (!is_chosen(settings.find(kRateKey))) settings.set(kRateKey, kLearningRate, kOrigin);
+  if (const Setting rate = settings.find(kRateKey); !is_chosen(rate)) {
+    const double lower = kRateShare * parse_number(rate.value()).value();
+    settings.set(kRateKey, fmt::format("{:g}", lower), kOrigin);
+  }
   log::info("{} has the {} architecture, with {} blocks of {} channels", file, architecture->name,
             architecture->blocks, architecture->channels);
   return network;

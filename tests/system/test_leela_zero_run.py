@@ -169,21 +169,23 @@ def new_network(rengo, name, *flags):
     return rengo.folder / name
 
 
-@pytest.mark.parametrize(("architecture", "preset"), [("rengo", "tiny"), ("leela-zero", "19x19")])
-def test_a_run_follows_the_file_that_it_imports(rengo, architecture, preset):
+@pytest.mark.parametrize(
+    ("architecture", "preset", "rate"), [("rengo", "9x9", 12e-4), ("leela-zero", "19x19", 1e-4)]
+)
+def test_a_run_follows_the_file_that_it_imports(rengo, architecture, preset, rate):
     source = new_network(rengo, "start.safetensors", "--architecture", architecture)
     flags = ("--preset", preset, "--import", source.name, *BRIEFLY)
     assert ("cannot see the komi" in start(rengo, *flags)) == (architecture == "leela-zero")
     assert export(rengo, "best", "best.safetensors").read_bytes() == source.read_bytes()
     keys = ("network.architecture", "network.blocks", "network.channels", "optimizer.learning_rate")
-    assert shown(rengo, *keys) == [architecture, 2, 5, 1e-4]
+    assert shown(rengo, *keys) == [architecture, 2, 5, rate]
 
     # Only its creation needs the file, and the database remembers what followed from it.
     source.unlink()
     start(rengo, *flags)
     (rengo.folder / "run/settings.toml").unlink()
     start(rengo, *BRIEFLY)
-    assert shown(rengo, *keys) == [architecture, 2, 5, 1e-4]
+    assert shown(rengo, *keys) == [architecture, 2, 5, rate]
     assert "cannot change to 'other'" in start(rengo, *BRIEFLY, "--import", "other", status=2)
 
 

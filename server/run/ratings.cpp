@@ -90,14 +90,16 @@ void advance_ratings(const Context& context) {
   for (MatchRow& match : store.open_matches()) {
     if (match.kind != MatchKind::gate) settle(context, match);
   }
-  if (!rates_regularly(context.settings)) {
-    context.run.alarms.regression.clear();  // no further match would
-    return;
-  }
-  if (open_match_of(store, MatchKind::rating)) return;
-  const auto rated = rated_up_to(context, context.run.best);
-  if (rated && context.run.best - rated->generation >= context.settings.rating.interval)
-    open_rating_match(context, context.run.best, rated->generation);
+  const RunSettings& settings = context.settings;
+  if (!rates_regularly(settings)) context.run.alarms.regression.clear();  // no further match would
+  if (settings.rating.interval == 0 || open_match_of(store, MatchKind::rating)) return;
+  const int best = context.run.best;
+  // Gates rate their candidates, but only from a best that has a rating.
+  if (settings.gate.enabled && store.network(best).rating) return;
+  const int interval = settings.gate.enabled ? 1 : settings.rating.interval;
+  const auto rated = rated_up_to(context, best);
+  if (rated && best - rated->generation >= interval)
+    open_rating_match(context, best, rated->generation);
 }
 
 void advance_matches(const Context& context) {

@@ -117,6 +117,20 @@ TEST_F(Matches, WithoutAGateEveryCandidateIsPromotedAndRatingsChain) {
   }
 }
 
+TEST_F(Matches, RatingsGoOnWhenTheGateIsTurnedOnAfterAnUnratedBest) {
+  settings.rating = {.interval = 25, .games = 2};
+  restart();
+  const Sha256 unrated = next_generation().network;
+  enable_gate(2);
+  pass(1s);
+  for (const GameRecord& game : match_games(2)) end_with(game, unrated, 1);
+  const double rating = status().best.rating.value();
+  const Sha256 candidate = next_generation().network;
+  for (const GameRecord& game : match_games(2)) end_with(game, candidate, 1);
+  EXPECT_GT(status().best.rating.value(), rating);
+  EXPECT_EQ(record_of(take(volunteer)).job.kind, GameKind::self_play);
+}
+
 TEST_F(Matches, AGateOfAnotherSearchVersionIsPlayedAnew) {
   enable_gate(4);
   const Sha256 candidate = next_generation().network;

@@ -2,6 +2,7 @@
 
 #include "common/json.h"
 #include "common/log.h"
+#include "common/text.h"
 #include "engine/gtp/controller.h"
 #include "engine/network/network_file.h"
 #include "server/run/candidate.h"
@@ -57,6 +58,13 @@ void try_program(const std::string& command, int board_size) {
 void anchor_target(RunSettings::Target& target) {
   if (!target.network.empty())
     target.network = std::filesystem::absolute(expand_home(target.network));
+  if (target.command.empty()) return;
+  std::vector<std::string> words = split_command(target.command);
+  // A bare name is looked up in PATH.
+  if (words[0].starts_with('/') || words[0].find('/') == std::string::npos) return;
+  words[0] = std::filesystem::absolute(expand_home(words[0]));
+  for (std::string& word : words) word = as_word(word);
+  target.command = join(words, " ");
 }
 
 void try_target(const RunSettings& settings) {

@@ -8,7 +8,8 @@
 
 namespace rengo::server {
 
-// Makes the path of a target network absolute, since a later start may be in another folder.
+// Makes the path of a target's network or program absolute, since the server may run in another
+// folder.
 void anchor_target(RunSettings::Target& target);
 // Throws a UsageError unless the target, if there is one, loads or starts, and plays the run's
 // board.

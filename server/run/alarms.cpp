@@ -19,7 +19,7 @@ bool has_alarm(Store& store, const std::string& kind) {
   return std::ranges::count(store.alarms(), kind, &AlarmRow::kind) > 0;
 }
 
-void watch_for_standstill(const Context& context, WallTime since) {
+void watch_for_standstill(const Context& context, WallTime since, WallTime promoted) {
   Store& store = context.store;
   const auto watch = [&](const char* kind, WallTime last, double minutes, const char* what,
                          const char* remedy) {
@@ -35,8 +35,8 @@ void watch_for_standstill(const Context& context, WallTime since) {
   watch("no_training", store.network(context.run.generation).created, limits.training_minutes,
         "no candidate has been trained",
         "check the trainer, and that enough games come for train.games");
-  watch("no_promotion", store.network(context.run.best).created, limits.promotion_minutes,
-        "no new network has become the best", "look at the gates in the status");
+  watch("no_promotion", promoted, limits.promotion_minutes, "no new network has become the best",
+        "look at the gates in the status");
 }
 
 }  // namespace rengo::server

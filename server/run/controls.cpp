@@ -212,6 +212,7 @@ NetworkRow Controls::roll_back(std::string_view name, const RollBack& options) {
     run.head = network.generation;
     run.growth.reset();
     run.alarms = {};
+    run.rejections = 0;
     run.training_halted = false;
     run.training_failures = 0;
     record_command(context, "rollback", network.name);
@@ -280,6 +281,7 @@ void Controls::branch_off(std::int64_t seed) {
     // A checkpoint may be a stranger's, who would keep a way in.
     store_.revoke_tokens_and_invitations();
     store_.forget_publications();
+    store_.drop_target_matches();
     store_.drop_run();
     run.backed_up_at.reset();
     run.id = RunId::random();

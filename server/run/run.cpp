@@ -238,7 +238,9 @@ void Run::tick(WallTime now) {
     for (const MatchRow& match : context.store.open_matches()) copy_late_games(context, match);
     tend_audits(context);
     if (context.run.paused) awake_since_ = now;
-    watch_for_standstill(context, awake_since_);
+    if (std::exchange(known_promotions_, context.run.promotions) != context.run.promotions)
+      promoted_at_ = now;
+    watch_for_standstill(context, awake_since_, promoted_at_);
   });
   // In a transaction of its own, so that files go only once the end of their job is on disk.
   ledger_.transact_alone(now, [&](const Context& context) { remove_spent_files(context); });

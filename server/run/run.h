@@ -106,6 +106,8 @@ class Run {
 
   // These are used only within transactions.
   WallTime awake_since_;  // when the server last started, or came out of a pause
+  int known_promotions_ = 0;
+  WallTime promoted_at_;  // when that count last changed
   // Once a window has had no new rows: the run's games to wait for, unless its last change is
   // another.
   std::int64_t games_before_retry_ = 0;

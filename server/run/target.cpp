@@ -54,9 +54,10 @@ std::optional<NetworkRow> network_that_ends_run(const Context& context) {
   if (!target.stop) return std::nullopt;
   const Sha256 conditions = conditions_of(context.settings);
   for (const TargetRow& match : context.store.target_matches()) {
-    if (match.target == conditions && beats(target, {match.wins, match.losses, match.draws})) {
-      return context.store.network(match.generation);
-    }
+    if (match.target != conditions || !beats(target, {match.wins, match.losses, match.draws}))
+      continue;
+    NetworkRow network = context.store.network(match.generation);
+    if (network.state != NetworkState::rolled_back) return network;
   }
   return std::nullopt;
 }

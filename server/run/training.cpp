@@ -93,8 +93,10 @@ void accept_candidate(const Context& context, TrainingRow& training,
                                                      .channels = training.channels,
                                                      .trainer_state = result.state});
   training.generation = network.generation;  // a submitted network may have taken the planned one
-  if (std::exchange(training.is_growth, false)) {
+  // It has taken over, or was called off.
+  if (training.is_growth || !is_growing(context.store, context.settings, context.run))
     context.run.growth.reset();
+  if (std::exchange(training.is_growth, false)) {
     log::info("generation {}: the {}x{} network has caught up, and takes over", network.generation,
               network.blocks, network.channels);
   }

@@ -400,6 +400,10 @@ std::optional<TargetRow> Store::last_target_match() {
   return first<TargetRow>(database_, "ORDER BY id DESC LIMIT 1");
 }
 
+void Store::drop_target_matches() {
+  database_.change("DELETE FROM target_matches");
+}
+
 std::vector<std::string> Store::damage() {
   std::vector<std::string> findings;
   for (Statement pages = database_.query("PRAGMA integrity_check"); pages.step();) {

@@ -205,6 +205,7 @@ class Store {
   std::vector<ChangeRow> changes_after(std::int64_t id);
   std::vector<TargetRow> target_matches();  // the oldest first
   std::optional<TargetRow> last_target_match();
+  void drop_target_matches();
 
   // These are in store_trust.cpp.
   AccountRow account(AccountId id);

@@ -145,6 +145,16 @@ def test_a_gtp_program_as_the_target_can_end_the_run(rengo, tmp_path):
     assert len(list((tmp_path / "run/target" / result["network"]).glob("*.sgf"))) == 2
 
 
+def test_a_target_that_was_named_by_a_relative_path_plays_from_another_folder(rengo, tmp_path):
+    (tmp_path / "my peer").symlink_to(peer("gnugo"))
+    rengo.run("server", "start", "run", *QUICK, *BRIEFLY)
+    target = """target.command='"./my peer" --mode gtp --level 0' target.games=2 target.visits=2"""
+    steer(rengo, "set", target)
+    rengo.folder = tmp_path / "run"
+    rengo.run("server", "start", ".", *UNTIL, 1)
+    assert rengo.json("server", "status", ".")["target"] is not None
+
+
 def test_a_network_as_the_target_meets_the_last_best(rengo):
     rengo.run("engine", "new-network", "--blocks", 1, "--channels", 4, "-o", 'a "b" c')
     target = """target.network='a "b" c' target.games=2 target.visits=2"""

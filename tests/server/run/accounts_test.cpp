@@ -140,6 +140,9 @@ TEST_F(Accounts, AStandstillIsWarnedOfUntilItEnds) {
   next_generation();
   pass(1s);
   EXPECT_EQ(status().warnings, std::vector<std::string>{});
+  controls().promote("0");
+  pass(1s);
+  EXPECT_FALSE(warns_of("no_promotion"));
   controls().pause();
   pass(48h);
   EXPECT_FALSE(warns_of("no_games"));

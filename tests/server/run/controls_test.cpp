@@ -266,6 +266,49 @@ TEST_F(Steering, ALargerNetworkTrainsOnTheSameGamesUntilItsLossIsNoHigher) {
   EXPECT_FALSE(train_job());
 }
 
+TEST_F(Steering, GrowthThatWasCalledOffStartsAnew) {
+  const auto grow_to = [&](int blocks, int channels) {
+    settings.grow = {.blocks = blocks, .channels = channels};
+    apply_settings();
+  };
+  next_generation();
+  grow_to(2, 6);
+  train(train_job().value(), 2);
+  grow_to(0, 0);
+  next_generation();
+  EXPECT_FALSE(train_job());
+  grow_to(2, 6);
+  const LeasedJob larger = train_job().value();
+  EXPECT_EQ(channels_of(larger), 6);
+  EXPECT_FALSE(larger.training->state);
+}
+
+TEST_F(Steering, ALargerNetworkHasItsOwnReuseAndTheSameHoldoutUnderAnAgeLimit) {
+  settings.train.holdout_share = 0.3;
+  settings.train.games = 10;
+  settings.train.reuse = 1;
+  settings.window.max_age = 1;
+  settings.grow = {.blocks = 2, .channels = 6, .after_games = 21, .reuse = 8};
+  apply_settings();
+  next_generation();
+  self_play(10);
+  const LeasedJob own = train_job().value();
+  train(own);
+  self_play(1);
+  const TrainTask larger = train_job().value().training.value();
+  EXPECT_EQ(larger.holdout_shards.at(0).sha256, own.training->holdout_shards.at(0).sha256);
+  EXPECT_GE(larger.steps, 8 * own.training->steps);
+}
+
+TEST_F(Steering, ARollBackToTheBestStartsTheCountOfRejectionsAnew) {
+  settings.gate.enabled = true;
+  apply_settings();
+  decide_gate(next_generation().network, 0);
+  EXPECT_EQ(store().run().value().rejections, 1);
+  controls().roll_back("best", {});
+  EXPECT_EQ(store().run().value().rejections, 0);
+}
+
 TEST_F(Steering, ResumeEndsAHaltOfTraining) {
   self_play(4);
   while (const auto job = train_job())
@@ -292,6 +335,24 @@ TEST_F(Steering, EachNewBestMeetsTheTargetAndAWinCanEndTheRun) {
   apply_settings();
   EXPECT_FALSE(run->network_that_ends_run(now));
   EXPECT_TRUE(run->next_target_match(now));
+}
+
+TEST_F(Steering, TargetMatchesKeepTheirIntervalAndNoneCountsAfterARollBackOrABranch) {
+  settings.target = {.command = "a program", .stop = true};
+  settings.target.interval = 2;
+  apply_settings();
+  next_generation();
+  run->record_target_match(run->next_target_match(now).value(), {0, 10, 0}, 10, now);
+  next_generation();
+  EXPECT_FALSE(run->next_target_match(now));
+  next_generation();
+  run->record_target_match(run->next_target_match(now).value(), {10, 0, 0}, 10, now);
+  EXPECT_TRUE(run->network_that_ends_run(now));
+  controls().roll_back("2", {});
+  EXPECT_FALSE(run->network_that_ends_run(now));
+  run.reset();
+  controls().branch_off(1);
+  EXPECT_FALSE(store().last_target_match());
 }
 
 }  // namespace

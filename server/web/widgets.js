@@ -121,13 +121,14 @@ export function filters(...fields) {
     fields.map((field) => h("label", field.label, control(field))),
     fields.some(({ options }) => !options) && h("button", "Show"),
   );
+  let shownFor = null; // the address that the fields agree with
   const apply = (event) => {
     event.preventDefault();
     location.hash = hrefWith({ ...Object.fromEntries(new FormData(form)), cursor: null });
+    shownFor = location.hash;
   };
   form.onsubmit = apply;
   form.onchange = (event) => event.target.matches("select") && apply(event);
-  let shownFor = null;
   form.key = `filters ${fields.map(({ name }) => name)}`;
   form.update = () => {
     if (shownFor === location.hash) return;

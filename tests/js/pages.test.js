@@ -181,7 +181,18 @@ test("the pages", async (suite) => {
     );
     assert.equal(page.url(), `${url}/#/games?winner=white`);
     await page.goBack();
-    await waitUntil("the form", async () => (await page.getByLabel("Winner").inputValue()) === "");
+    const isCleared = async () => (await page.getByLabel("Winner").inputValue()) === "";
+    await waitUntil("the form", isCleared);
+
+    // The same before the filtered list has come.
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    await page.route(/winner=black/, (route) => released.then(() => route.continue()));
+    await page.getByLabel("Winner").selectOption("black");
+    await page.goBack();
+    await waitUntil("the form, after a quick return", isCleared);
+    release();
+    await page.unrouteAll({ behavior: "wait" });
   });
 
   await suite.test("step through a game as GNU Go reads its SGF", async () => {

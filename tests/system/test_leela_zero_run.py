@@ -170,7 +170,8 @@ def new_network(rengo, name, *flags):
 
 
 @pytest.mark.parametrize(
-    ("architecture", "preset", "rate"), [("rengo", "9x9", 12e-4), ("leela-zero", "19x19", 1e-4)]
+    ("architecture", "preset", "rate"),
+    [("rengo", "tiny", 2e-4), ("rengo", "9x9", 12e-4), ("leela-zero", "19x19", 1e-4)],
 )
 def test_a_run_follows_the_file_that_it_imports(rengo, architecture, preset, rate):
     source = new_network(rengo, "start.safetensors", "--architecture", architecture)

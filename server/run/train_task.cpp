@@ -42,14 +42,13 @@ std::optional<Plan> plan_job(Store& store, const RunSettings& settings,
                         .last_game = lead ? lead->last_game : store.last_game_serial(),
                         .blocks = lead ? settings.grow.blocks : head.blocks,
                         .channels = lead ? settings.grow.channels : head.channels,
-                        .is_growth = lead.has_value()};
-  int max_age = settings.window.max_age;
-  if (max_age > 0 && lead && head.promotion) ++max_age;  // the head has aged its own window
+                        .is_growth = lead.has_value(),
+                        .promotions = lead ? lead->promotions : run.promotions};
   Plan plan{
       {.row = row, .run = run},
       choose_window(
           store, window_rows(settings.window, row.targets - (run.targets - run.targets_in_use())),
-          directory, {max_age, row.last_game}),
+          directory, {settings.window.max_age, row.last_game, row.promotions}),
       head,
       lead ? last_growth(store, settings, run) : store.last_good_training()};
   // An old network's games can arrive outside the window, and then earn no samples.

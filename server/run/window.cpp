@@ -26,7 +26,8 @@ Window choose_window(Store& store, std::int64_t rows, const RunDirectory& direct
   const std::filesystem::path scratch = directory.training().folder();
   Window window{GameList(scratch), GameList(scratch)};
   const int networks = limits.max_age > 0 ? limits.max_age + 1 : std::numeric_limits<int>::max();
-  store.visit_self_play_games(networks, [&](const GameRow& game) {
+  const int last_promotion = limits.last_promotion.value_or(run.promotions);
+  store.visit_self_play_games(last_promotion, networks, [&](const GameRow& game) {
     if (game.serial > limits.last_game || game.serial <= run.archived_serial) return true;
     if (!game.holdout && window.rows >= rows) return false;
     if (window.first_game == 0 || game.serial < window.first_game) window.first_game = game.serial;

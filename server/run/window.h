@@ -32,6 +32,7 @@ struct Window {
 struct WindowLimits {
   int max_age = 0;                                                    // promotions; 0 for any
   std::int64_t last_game = std::numeric_limits<std::int64_t>::max();  // a serial
+  std::optional<int> last_promotion;  // that ages count from; the run's newest by default
 };
 
 // The games of the newest networks, whenever they arrived, until they have `rows` to train on.

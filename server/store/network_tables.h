@@ -162,6 +162,7 @@ struct TrainingRow {
   // ended, and those in which that would have been wrong.
   int resignations = 0;
   int false_resignations = 0;
+  std::optional<int> promotions;  // the run's counter at that time; from schema 4
 
   void fields(auto&& field) {
     field("job", job);
@@ -185,6 +186,7 @@ struct TrainingRow {
     field("moves", moves);
     field("resignations", resignations);
     field("false_resignations", false_resignations);
+    field("promotions", promotions);
   }
 };
 

@@ -231,7 +231,8 @@ CREATE TABLE sgf_archives (
   first_serial INTEGER PRIMARY KEY REFERENCES archives, sha256 BLOB NOT NULL,
   size INTEGER NOT NULL, games INTEGER NOT NULL
 ) STRICT;
-)sql"};
+)sql",
+                                    "ALTER TABLE trainings ADD promotions INTEGER;"};
 
 constexpr int kVersion = static_cast<int>(kMigrations.size());
 

@@ -310,12 +310,12 @@ GameEndings Store::self_play_endings_after(std::int64_t serial) {
           statement.next<std::int64_t>(), statement.next<std::int64_t>()};
 }
 
-void Store::visit_self_play_games(int max_networks,
+void Store::visit_self_play_games(int last_promotion, int max_networks,
                                   const std::function<bool(const GameRow&)>& visit) {
   Statement networks = database_.query(
-      "SELECT generation FROM networks WHERE promotion IS NOT NULL AND NOT set_aside "
+      "SELECT generation FROM networks WHERE promotion <= ? AND NOT set_aside "
       "ORDER BY promotion DESC LIMIT ?",
-      max_networks);
+      last_promotion, max_networks);
   while (networks.step()) {
     const int generation = networks.next<int>();
     Statement games = select<GameRow>(

@@ -182,9 +182,10 @@ class Store {
   GameAverages self_play_averages_after(std::int64_t serial);
   // Of the ordinary games, without the bootstrap network's.
   GameEndings self_play_endings_after(std::int64_t serial);
-  // From the best network's newest game backwards, through the earlier bests that are not set
-  // aside, for as long as `visit` returns true.
-  void visit_self_play_games(int max_networks, const std::function<bool(const GameRow&)>& visit);
+  // From the newest game of that promotion's network backwards, through the earlier bests that are
+  // not set aside, for as long as `visit` returns true.
+  void visit_self_play_games(int last_promotion, int max_networks,
+                             const std::function<bool(const GameRow&)>& visit);
   std::vector<GameRow> newest_played_out_games(int count);
   void set_unaudited_games_withdrawn(bool withdrawn);
   std::int64_t withdrawn_self_play_games_after(std::int64_t serial);

@@ -300,6 +300,27 @@ TEST_F(Steering, ALargerNetworkHasItsOwnReuseAndTheSameHoldoutUnderAnAgeLimit) {
   EXPECT_GE(larger.steps, 8 * own.training->steps);
 }
 
+TEST_F(Steering, ALargerNetworkHasTheSameHoldoutWhenAGateEndsDuringTheHeadsJob) {
+  settings.train.holdout_share = 0.3;
+  settings.train.games = 10;
+  settings.window.max_age = 1;
+  settings.gate.enabled = true;
+  settings.grow = {.blocks = 2, .channels = 6, .after_games = 31};
+  apply_settings();
+  decide_gate(next_generation().network, 1);
+  const Sha256 candidate = next_generation().network;
+  pass(1s);
+  const std::vector<GameRecord> gate = match_games(2);
+  self_play(10);
+  const LeasedJob own = train_job().value();
+  for (const GameRecord& game : gate) end_with(game, candidate, 1);
+  ASSERT_EQ(status().promotions, 2);
+  train(own);
+  self_play(1);
+  const TrainTask larger = train_job().value().training.value();
+  EXPECT_EQ(larger.holdout_shards.at(0).sha256, own.training->holdout_shards.at(0).sha256);
+}
+
 TEST_F(Steering, ARollBackToTheBestStartsTheCountOfRejectionsAnew) {
   settings.gate.enabled = true;
   apply_settings();

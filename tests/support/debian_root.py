@@ -39,7 +39,10 @@ while [ "$1" != -- ]; do
   shift 2
 done
 shift
-exec chroot "$root" "$@"
+cd "$root"
+# Linux gives no user namespace, which some tests need, to a process below the topmost root.
+mount --no-mtab --move "$root" /
+exec chroot . "$@"
 """
 
 

@@ -70,7 +70,7 @@ def test_a_first_start_that_is_cut_short_can_be_repeated(rengo, tmp_path):
     done = subprocess.run(
         [
             "prlimit",
-            "--fsize=300000",
+            "--fsize=700000",
             *rengo.command("server", "start", "run", *BRIEFLY, "--set", "network.channels=64"),
         ],
         cwd=tmp_path,
